@@ -1,0 +1,73 @@
+"""A bundle is a stream of entries, so that an import of any size needs little memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from catalog.manifests.errors import InputError
+from catalog.manifests.manifest import Manifest
+
+
+@dataclass(frozen=True, slots=True)
+class ImplementationEntry:
+    manifest: Manifest
+    project_slug: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class RunEntry:
+    manifest: Manifest
+    where: str
+    # Set where the run already has a permalink, or a source that its manifest does not name.
+    id: str = ""
+    source: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SourceEntry:
+    slug: str
+    name: str
+    url: str = ""
+    license: str = ""
+    attribution: str = ""
+    terms: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ArtifactEntry:
+    """A text file that a manifest names by digest, such as an implementation's source."""
+
+    digest: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class CaveatEntry:
+    """`target` is the digest of a run, workload or protocol, or a source's slug."""
+
+    scope: str
+    target: str
+    text: str
+
+
+class Outcome(StrEnum):
+    REJECTED = "rejected"  # a run was refused
+    UNREAD = "unread"  # a file or a manifest other than a run was refused
+    SKIPPED = "skipped"  # rightly no run
+    WARNING = "warning"  # taken, but worth a look
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    where: str
+    message: str
+    outcome: Outcome = Outcome.REJECTED
+    runs: int = 1
+
+    @classmethod
+    def of(cls, error: InputError, where: str, outcome: Outcome = Outcome.REJECTED) -> "Problem":
+        return cls(error.at(where).place, error.message, outcome)
+
+
+Entry = Manifest | ImplementationEntry | RunEntry | SourceEntry | ArtifactEntry | CaveatEntry | Problem
+Bundle = Iterator[Entry]

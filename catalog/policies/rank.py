@@ -1,0 +1,96 @@
+"""Who is ranked, and in what order. Ranks exist only inside one comparison group."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol, TypeVar
+
+from catalog.manifests.measurements import CONFIDENCE_95
+from catalog.policies import units
+
+VERSION = 1
+
+REASONS = {
+    "RETRACTED": "A moderator retracted it.",
+    "SUPERSEDED": "Another run supersedes it.",
+    "WITHDRAWN": "The import that brought it was withdrawn.",
+    "NOT_PASSED": "It did not pass.",
+    "MISSING_WORKLOAD": "Its workload is not in the catalog yet.",
+    "MISSING_OPERATION": "Its workload's operation is not in the catalog yet.",
+    "MISSING_IMPLEMENTATION": "Its implementation is not in the catalog yet.",
+    "NO_PRIMARY_MEASUREMENT": "It has no measurement.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """What eligibility depends on."""
+
+    state: str
+    status: str
+    has_workload: bool
+    has_operation: bool
+    has_implementation: bool
+    has_measurement: bool
+
+
+def unranked_because(run: Standing) -> list[str]:
+    """The reason codes that keep a run out of the ranks; none means that it is eligible."""
+    applies = {
+        run.state.upper(): run.state != "published",
+        "NOT_PASSED": run.status != "passed",
+        "MISSING_WORKLOAD": not run.has_workload,
+        "MISSING_OPERATION": run.has_workload and not run.has_operation,
+        "MISSING_IMPLEMENTATION": not run.has_implementation,
+        "NO_PRIMARY_MEASUREMENT": not run.has_measurement,
+    }
+    return [code for code, holds in applies.items() if holds]
+
+
+class Result(Protocol):
+    """An eligible run, as far as ordering is concerned."""
+
+    @property
+    def digest(self) -> str: ...
+    @property
+    def value(self) -> float: ...
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
+    @property
+    def interval_kind(self) -> str: ...
+    @property
+    def source_native(self) -> bool: ...
+    @property
+    def observed_at(self) -> datetime: ...
+
+
+R = TypeVar("R", bound=Result)
+
+
+def rank(results: Sequence[R], unit: str) -> list[tuple[int, R]]:
+    """Dense ranks, best first. Date and digest order equal values, so the order of import never matters."""
+    sign = -1 if units.higher_is_better(unit) else 1
+    intervals_tie = not any(result.source_native for result in results)
+    ranked: list[tuple[int, R]] = []
+    place = 0
+    # What all intervals of the current tie have in common. Overlapping it is overlapping every member.
+    shared: tuple[float, float] | None = None
+    for result in sorted(results, key=lambda r: (sign * r.value, r.observed_at, r.digest)):
+        own = _confidence(result) if intervals_tie else None
+        overlap = (max(own[0], shared[0]), min(own[1], shared[1])) if own and shared else None
+        if overlap and overlap[0] <= overlap[1]:
+            shared = overlap
+        elif ranked and result.value == ranked[-1][1].value:
+            shared = None
+        else:
+            place, shared = place + 1, own
+        ranked.append((place, result))
+    return ranked
+
+
+def _confidence(result: Result) -> tuple[float, float] | None:
+    if result.interval_kind != CONFIDENCE_95 or result.low is None or result.high is None:
+        return None
+    return result.low, result.high

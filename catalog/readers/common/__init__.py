@@ -1,0 +1,1 @@
+"""What readers share: files, documents, tables and the building of manifests."""

@@ -1,0 +1,86 @@
+"""Parts that every reader needs when it turns a source's numbers into manifests."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
+
+from catalog.manifests.digests import Document
+from catalog.manifests.errors import InputError, quoted
+from catalog.manifests.manifest import Manifest
+from catalog.manifests.measurements import NANOSECONDS
+from catalog.manifests.schemas import BAD_TIME
+from catalog.manifests.schemas.fields import MAX_INTEGER
+from catalog.policies import gpus
+
+
+def slug(text: str, limit: int = 120) -> str:
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return re.sub(r"[^a-z0-9]+", "-", plain.lower()).strip("-")[:limit].rstrip("-") or "unnamed"
+
+
+def title(*parts: str) -> str:
+    text = " · ".join(filter(None, parts))
+    return text if len(text) <= 200 else f"{text[:199]}…"
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
+
+
+def decimal_of(value: Any, field: str) -> Decimal:
+    """Through its shortest text, so that 0.0199 stays 0.0199."""
+    if type(value) not in (int, float, Decimal) or not Decimal(str(value)).is_finite():
+        raise InputError(f"found {quoted(value)}; give a finite number", field)
+    return Decimal(str(value))
+
+
+def whole(value: Decimal) -> int:
+    return int(value.to_integral_value(ROUND_HALF_UP))
+
+
+def nanoseconds(value: Any, unit: str, field: str, *, zero_allowed: bool = False) -> int:
+    exact = decimal_of(value, field)
+    result = whole(exact * NANOSECONDS[unit])
+    if exact < 0 or (exact == 0 and not zero_allowed):
+        raise InputError(f"found {value}; {BAD_TIME}", field)
+    if result > MAX_INTEGER or (result == 0 and not zero_allowed):
+        raise InputError(f"{value} {unit} is outside 1 ns to 104 days; check the unit", field)
+    return result
+
+
+def measurement(metric: str, statistic: str, unit: str, value: float) -> Document:
+    return {"metric": metric, "unit": unit, "statistic": statistic, "value": value}
+
+
+def github_project(name: str, display_name: str, repository: str) -> Manifest:
+    host = {"kind": "github", "id": repository}
+    spec = {"name": display_name, "repository": f"https://github.com/{repository}", "host": host}
+    return Manifest.build("SoftwareProject", name, spec)
+
+
+PYTORCH = github_project("pytorch", "PyTorch", "pytorch/pytorch")
+
+
+def environment(gpu_name: str, *, host: str = "", software: Document | None = None) -> Manifest:
+    """The host's label is part of the identity, so self-reported results from two hosts never share a group."""
+    gpu = gpus.identify(gpu_name)
+    hardware = {"vendor": gpu.vendor, "product": gpu_name, "architecture": gpu.architecture}
+    if host:
+        hardware["formFactor"] = f"{gpus.HOST_PREFIX}{host}"
+    spec = {"hardware": hardware, "software": software or {}}
+    return Manifest.build("ExecutionEnvironment", slug(f"{gpu_name} {host}"), spec, title=title(gpu_name, host))
+
+
+def run_spec(
+    implementation: Manifest, workload: Manifest, protocol: Manifest, environment: Manifest, observed: datetime
+) -> Document:
+    return {
+        "status": "passed",
+        "observedAt": timestamp(observed),
+        "implementationDigest": implementation.digest,
+        "workloadDigest": workload.digest,
+        "protocolDigest": protocol.digest,
+        "environmentDigest": environment.digest,
+    }

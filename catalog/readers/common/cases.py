@@ -1,0 +1,126 @@
+"""Operations and workloads for sources that state parameters but no tensors."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from catalog.manifests.errors import InputError
+from catalog.manifests.manifest import Manifest
+from catalog.manifests.schemas.fields import MAX_INTEGER
+from catalog.policies.vocabulary import dtype_name
+from catalog.readers.common import building
+from catalog.readers.common.families import family_of_name
+
+
+@dataclass(frozen=True)
+class Case:
+    """One benchmark at one setting of its parameters. Every parameter counts for identity; their order does not."""
+
+    source: str
+    operation: str
+    parameters: Mapping[str, Any]
+    # The page that gathers the operation's variants.
+    slug: str
+    title: str
+    pass_name: str = ""
+    swept: str = ""
+    axis_labels: Mapping[str, str] = field(default_factory=dict)
+    # Counts for identity, but is not worth a reader's attention.
+    hidden: Mapping[str, Any] = field(default_factory=dict)
+
+
+class CaseBuilder:
+    """Builds each manifest once, however many rows share it."""
+
+    def __init__(self) -> None:
+        self._operations: dict[str, Manifest] = {}
+        self._workloads: dict[str, Manifest] = {}
+
+    def build(self, case: Case) -> tuple[Manifest, Manifest]:
+        axes, settings = _split(case)
+        stated = {"pass": case.pass_name, "swept": case.swept, "settings": settings, "also": dict(case.hidden)}
+        try:
+            details = json.dumps({key: value for key, value in stated.items() if value}, sort_keys=True, allow_nan=False)
+        except (TypeError, ValueError):
+            raise InputError("a parameter is given twice or is not finite; give each one plain value") from None
+        # Workloads hold only integers, so all else that tells two cases apart goes into the operation.
+        expression = f"{case.source}: {case.operation} {details}"
+        operation_key = f"{expression} {sorted(axes)}"
+        if operation_key not in self._operations:
+            self._operations[operation_key] = _operation(case, expression, sorted(axes))
+        operation = self._operations[operation_key]
+        workload_key = f"{operation.digest} {axes}"
+        if workload_key not in self._workloads:
+            self._workloads[workload_key] = _workload(case, operation, axes, settings)
+        return operation, self._workloads[workload_key]
+
+
+def token(name: str) -> str:
+    text = building.slug(name, 60).replace("-", "_")
+    return text if re.match("[a-z]", text) else f"x_{text}"
+
+
+def _split(case: Case) -> tuple[dict[str, int], dict[str, Any]]:
+    tokens = [token(name) for name in case.parameters]
+    axes, settings = {}, {}
+    for name in sorted(case.parameters, key=lambda name: (name != case.swept, name.lower(), name)):
+        value = case.parameters[name]
+        if type(value) is int and abs(value) <= MAX_INTEGER and tokens.count(token(name)) == 1:
+            axes[token(name)] = value
+        else:
+            settings[name] = value
+    return axes, settings
+
+
+def _operation(case: Case, expression: str, axes: list[str]) -> Manifest:
+    spec = {
+        "family": family_of_name(case.operation),
+        "axes": {name: {"role": "variable", "type": "integer"} for name in axes},
+        # The format wants one of each. Nothing is said about them, because the source says nothing.
+        "inputs": [{"name": "input"}],
+        "outputs": [{"name": "output"}],
+        "semantics": {"expression": expression, "mutation": "none", "determinism": "unspecified"},
+    }
+    labels = {"variants": case.source}
+    return Manifest.build("OperationSpec", case.slug, spec, title=building.title(case.title), labels=labels)
+
+
+def _workload(case: Case, operation: Manifest, axes: dict[str, int], settings: dict[str, Any]) -> Manifest:
+    labels = {"pass": case.pass_name, "swept": token(case.swept) if case.swept else ""}
+    labels |= {f"axis_{token(name)}": label for name, label in case.axis_labels.items()}
+    for name, value in settings.items():
+        text = value if isinstance(value, str) else json.dumps(value)
+        if token(name) == "dtype":
+            labels["dtype"] = dtype_name(text)
+        else:
+            labels[f"setting_{token(name)}"] = text
+    spec = {
+        "operationSpecDigest": operation.digest,
+        "axes": axes,
+        "tensors": {},
+        "correctness": {"comparator": "not_asserted"},
+    }
+    name = building.slug(" ".join([case.slug, case.pass_name, *map(str, axes.values())]), 200)
+    labels = {key: building.title(text) for key, text in labels.items() if text}
+    return Manifest.build("WorkloadCase", name, spec, title=building.title(case.title), labels=labels)
+
+
+def implementation(operation: Manifest, name: str, *, label: str = "", baseline: bool = False, **spec: Any) -> Manifest:
+    """An implementation that a source knows by name alone. `spec` adds what more the source states."""
+    defaults = {
+        "projectRevision": {},
+        "operation": {"specDigest": operation.digest},
+        "callable": {"language": "unknown", "symbol": name},
+        "support": {"hardwareArchitectures": [], "dtypes": []},
+        "licensing": {},
+    }
+    labels = {"variants": operation.labels.get("variants", ""), "role": "baseline" if baseline else ""}
+    return Manifest.build(
+        "ImplementationRevision",
+        building.slug(f"{operation.name} {name}", 180),
+        defaults | spec,
+        title=building.title(label or name),
+        labels={key: value for key, value in labels.items() if value},
+    )

@@ -1,0 +1,125 @@
+"""Delimited text, whatever its delimiter, the spelling and order of its headers, or the text above them."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from functools import cached_property, lru_cache
+from typing import TypeVar
+
+from catalog.manifests.errors import InputError
+from catalog.readers.common.files import InputFile
+from catalog.readers.common.spellings import Spellings
+
+MAX_LINES_ABOVE_HEADER = 1000
+_DELIMITERS = ",;\t|"
+T = TypeVar("T")
+
+
+@lru_cache(maxsize=1024)
+def column_key(header: str) -> str:
+    return re.sub(r"[\W_]+", "", header.casefold())
+
+
+@dataclass
+class Table:
+    file: InputFile
+    delimiter: str
+    header_line: int
+    headers: list[str]
+
+    @classmethod
+    def find(cls, file: InputFile, is_header: Callable[[list[str]], bool]) -> "Table | None":
+        for number, line in enumerate(file.head.split("\n", MAX_LINES_ABOVE_HEADER)[:MAX_LINES_ABOVE_HEADER], 1):
+            for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+                if delimiter in line and len(line) < 20_000:
+                    headers = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))]
+                    if is_header(headers):
+                        return cls(file, delimiter, number, headers)
+        return None
+
+    @classmethod
+    def with_columns(cls, file: InputFile, *columns: str) -> "Table | None":
+        wanted = {column_key(column) for column in columns}
+        return cls.find(file, lambda headers: wanted <= {column_key(header) for header in headers})
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(lambda: (cell for _, cells in self._records() for cell in cells))
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        keys = [column_key(header) for header in self.headers]
+        for position, key in enumerate(keys):
+            if key and keys.index(key) != position:
+                place = f"row {self.header_line}"
+                raise InputError(f"the column {self.headers[position]} appears twice; rename or remove one", place)
+        return {key: position for position, key in enumerate(keys) if key}
+
+    def has(self, column: str) -> bool:
+        return column_key(column) in self.positions
+
+    def require(self, *columns: str) -> None:
+        if missing := [column for column in columns if not self.has(column)]:
+            raise InputError(f"the header lacks {', '.join(missing)}; add what is missing", f"row {self.header_line}")
+
+    def rows(self) -> Iterator["Row"]:
+        for number, cells in self._records():
+            yield Row(self, number, cells)
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        lines = self.file.lines()
+        for _ in range(self.header_line):
+            next(lines)
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+        try:
+            for record in reader:
+                cells = [cell.strip() for cell in record]
+                if any(cells) and cells != self.headers and not cells[0].startswith("#"):
+                    yield self.header_line + reader.line_num, cells
+        except csv.Error as error:
+            place = f"row {self.header_line + reader.line_num}"
+            raise InputError(f"this row does not parse ({error}); look for an unclosed quote", place) from None
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    table: Table
+    line: int
+    cells: list[str]
+
+    @property
+    def where(self) -> str:
+        return f"{self.table.file.name}, row {self.line}"
+
+    def check_width(self) -> None:
+        headers = self.table.headers
+        if any(self.cells[len(headers) :]) or any(headers[len(self.cells) :]):
+            raise InputError(
+                f"this row has {len(self.cells)} cells and the header has {len(headers)}; "
+                "complete a cut-off row, or quote the values that hold the delimiter"
+            )
+
+    def optional(self, column: str) -> str:
+        position = self.table.positions.get(column_key(column))
+        return self.cells[position] if position is not None and position < len(self.cells) else ""
+
+    def text(self, column: str) -> str:
+        if value := self.optional(column):
+            return value
+        raise InputError("this cell is empty; fill it in", column)
+
+    def parsed(self, column: str, parse: Callable[[str], T]) -> T:
+        text = self.text(column)
+        try:
+            return parse(text)
+        except InputError as error:
+            raise InputError(error.message, column) from None
+
+    def number(self, column: str) -> Decimal:
+        return self.parsed(column, self.table.spellings.number)
+
+    def moment(self, column: str) -> datetime:
+        return self.parsed(column, self.table.spellings.moment)

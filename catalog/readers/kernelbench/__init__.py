@@ -1,0 +1,1 @@
+"""KernelBench: its problem modules, and the files that its scripts write."""
