@@ -1,0 +1,1 @@
+"""What people say about evidence. It sits on top of the catalog and never edits a record."""

@@ -107,3 +107,7 @@ def gpu_of(environment_spec: Document) -> Gpu:
     if product.known and not form_factor.startswith(HOST_PREFIX):
         return identify(f"{hardware['product']} {form_factor}")
     return product
+
+
+def slug_of(model: str) -> str:
+    return re.sub(r"[^\w]+", "-", model.lower()).strip("-") or "unnamed"

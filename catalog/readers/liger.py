@@ -96,7 +96,9 @@ def _metric(row: Row) -> str:
     if metric not in _METRICS:
         raise InputError(f"found {quoted(metric)}; write speed or memory", "metric_name")
     if row.text("metric_unit").lower() != _METRICS[metric].lower():
-        message = f"found {quoted(row.text('metric_unit'))}; Liger reports {metric} in {_METRICS[metric]}, so convert it"
+        message = (
+            f"found {quoted(row.text('metric_unit'))}; Liger reports {metric} in {_METRICS[metric]}, so convert it"
+        )
         raise InputError(message, "metric_unit")
     return metric
 

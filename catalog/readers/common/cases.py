@@ -42,7 +42,9 @@ class CaseBuilder:
         axes, settings = _split(case)
         stated = {"pass": case.pass_name, "swept": case.swept, "settings": settings, "also": dict(case.hidden)}
         try:
-            details = json.dumps({key: value for key, value in stated.items() if value}, sort_keys=True, allow_nan=False)
+            details = json.dumps(
+                {key: value for key, value in stated.items() if value}, sort_keys=True, allow_nan=False
+            )
         except (TypeError, ValueError):
             raise InputError("a parameter is given twice or is not finite; give each one plain value") from None
         # Workloads hold only integers, so all else that tells two cases apart goes into the operation.

@@ -84,5 +84,7 @@ class Spellings:
 
 def _only_stated_offsets(zone: str | None, offset: int | None) -> int | None:
     if zone and offset is None:
-        raise InputError(f"the time zone {zone} means different things in different places; write an offset like +01:00")
+        raise InputError(
+            f"the time zone {zone} means different things in different places; write an offset like +01:00"
+        )
     return offset

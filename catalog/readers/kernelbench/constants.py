@@ -42,7 +42,10 @@ class Scope:
         elif isinstance(statement, ast.AnnAssign) and statement.value:
             targets, value = [statement.target], self.evaluate(statement.value)
         elif isinstance(statement, ast.AugAssign):
-            targets, value = [statement.target], self.evaluate(ast.BinOp(statement.target, statement.op, statement.value))
+            targets, value = (
+                [statement.target],
+                self.evaluate(ast.BinOp(statement.target, statement.op, statement.value)),
+            )
         else:
             return
         for target in targets:

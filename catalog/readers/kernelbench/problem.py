@@ -43,7 +43,10 @@ class ProblemModule:
         inputs = [
             {
                 "name": tensor.name,
-                "tensor": {"shape": [size.name.lower() or size.value for size in tensor.dimensions], "dtype": tensor.dtype},
+                "tensor": {
+                    "shape": [size.name.lower() or size.value for size in tensor.dimensions],
+                    "dtype": tensor.dtype,
+                },
             }
             for tensor in signature.inputs
         ]

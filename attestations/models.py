@@ -1,0 +1,127 @@
+import secrets
+
+from django.conf import settings
+from django.db import models
+
+from catalog.models import Run
+from catalog.models.base import uuid7
+
+MAX_TEXT_LENGTH = 5000
+MAX_URL_LENGTH = 2000
+
+
+def random_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class AttestationQuerySet(models.QuerySet["Attestation"]):
+    def public(self) -> "AttestationQuerySet":
+        return self.filter(hidden=False, withdrawn=False)
+
+
+class Attestation(models.Model):
+    class Kind(models.TextChoices):
+        REPRODUCTION = "reproduction", "Reproduction"
+        WRONG_OUTPUT = "wrong_output", "Could not reproduce: wrong output"
+        DID_NOT_BUILD = "did_not_build", "Could not reproduce: did not build"
+        DID_NOT_RUN = "did_not_run", "Could not reproduce: did not run"
+        REGRESSION = "regression", "Regression"
+        ENVIRONMENT_NOTE = "environment_note", "Note on the environment"
+
+    FAILURES = (Kind.WRONG_OUTPUT, Kind.DID_NOT_BUILD, Kind.DID_NOT_RUN)
+
+    id = models.UUIDField(primary_key=True, default=uuid7, editable=False)
+    run = models.ForeignKey(Run, models.PROTECT, related_name="attestations")
+    run_digest = models.CharField(max_length=71)
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="attestations")
+    # Shared by one account's statements on one run, so that they still count once after the account is deleted.
+    voice = models.CharField(max_length=32, default=random_token)
+    by_submitter = models.BooleanField(default=False)
+    kind = models.CharField(max_length=20, choices=Kind)
+    # Both in the unit of the run's primary measurement.
+    value = models.FloatField(null=True)
+    baseline_value = models.FloatField(null=True)
+    gpu = models.CharField(max_length=200, blank=True)
+    statistic = models.CharField(max_length=30, blank=True)
+    timer = models.CharField(max_length=30, blank=True)
+    other_workload = models.BooleanField(default=False)
+    other_implementation = models.BooleanField(default=False)
+    environment = models.JSONField(default=dict)
+    note = models.TextField(blank=True)
+    evidence_url = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    withdrawn = models.BooleanField(default=False)
+    hidden = models.BooleanField(default=False)
+
+    objects = AttestationQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-created_at", "-id"]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} by {self.author or 'a deleted account'}"
+
+    def get_absolute_url(self) -> str:
+        return f"/runs/{self.run_id}#replications"
+
+
+class ReportQuerySet(models.QuerySet["Report"]):
+    def open(self) -> "ReportQuerySet":
+        return self.filter(state=Report.State.OPEN)
+
+
+class Report(models.Model):
+    """Private to moderators and to whoever holds its link."""
+
+    class Reason(models.TextChoices):
+        WRONG_RESULT = "wrong_result", "Wrong result"
+        UNFAIR_COMPARISON = "unfair_comparison", "Unfair comparison"
+        REWARD_HACK = "suspected_reward_hack", "Suspected reward hack"
+        WRONG_ATTRIBUTION = "wrong_attribution", "Wrong attribution"
+        LICENSE = "license", "Licence"
+        OTHER = "other", "Other"
+
+    class About(models.TextChoices):
+        RUN = "run", "This run"
+        WORKLOAD = "workload", "Its workload"
+        PROTOCOL = "protocol", "Its protocol"
+        IMPORT = "import", "The import that brought it"
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        RESOLVED = "resolved"
+        DISMISSED = "dismissed"
+        DUPLICATE = "duplicate"
+
+    id = models.UUIDField(primary_key=True, default=uuid7, editable=False)
+    run = models.ForeignKey(Run, models.PROTECT, related_name="reports")
+    about = models.CharField(max_length=20, choices=About, default=About.RUN)
+    reason = models.CharField(max_length=30, choices=Reason)
+    details = models.TextField()
+    evidence_url = models.TextField(blank=True)
+    reporter = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="reports")
+    email = models.EmailField(blank=True)
+    # The rule that opened it, where no person did.
+    opened_by_rule = models.CharField(max_length=20, blank=True)
+    token = models.CharField(max_length=32, unique=True, default=random_token)
+    # A keyed hash of the sender and the text, by which a repeated submission is recognised.
+    fingerprint = models.CharField(max_length=64, blank=True)
+    # Mail is sent outside any request, and needs the site's address for its link.
+    site_url = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    state = models.CharField(max_length=20, choices=State, default=State.OPEN, db_index=True)
+    outcome = models.TextField(blank=True)
+    mailed_outcome = models.TextField(blank=True)
+    duplicate_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="duplicates")
+
+    objects = ReportQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return f"{self.get_reason_display()}: {self.run}"
+
+    @property
+    def private_url(self) -> str:
+        return f"/reports/{self.token}"

@@ -1,0 +1,96 @@
+"""Statements as pages show them."""
+
+import math
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from attestations import judging
+from attestations.models import Attestation
+from catalog.models import Run
+from catalog.policies import reproduction, units
+from catalog.queries.paging import Page, Window
+from catalog.queries.run_detail import RunDetail, runs_by_id
+
+PLOT_WIDTH, PLOT_MARGIN, PLOTTED = 360, 30, 60
+
+
+@dataclass(frozen=True)
+class Statement:
+    attestation: Attestation
+    run: RunDetail
+    judgement: judging.Judgement
+    speedup: str = ""
+    counts: bool = True
+
+    @property
+    def value_text(self) -> str:
+        value = self.attestation.value
+        return units.format_value(value, judging.unit_of(self.run)) if value else ""
+
+    @property
+    def baseline_text(self) -> str:
+        value = self.attestation.baseline_value
+        return units.format_value(value, judging.unit_of(self.run)) if value else ""
+
+
+def statements_with_runs(attestations: QuerySet[Attestation]) -> list[Statement]:
+    listed = list(attestations)
+    runs = runs_by_id(item.run_id for item in listed)
+    return [Statement(item, runs[item.run_id], judging.judge(item, runs[item.run_id])) for item in listed]
+
+
+def statements_on(run: RunDetail, window: Window) -> Page[Statement]:
+    if not run.tally:
+        return Page([])
+    public = Attestation.objects.public().filter(run_id=run.id)
+    listed = list(public.select_related("author")[window.rows])
+    # Whether a statement is its author's latest depends only on newer ones.
+    newer = list(public.only("voice", "by_submitter")[: window.rows.start]) if window.number > 1 else []
+    counting = {item.pk for item in judging.counted([*newer, *listed])}
+    baseline = None
+    if run.baseline_id not in (None, run.id) and any(item.baseline_value for item in listed):
+        baseline = Run.objects.filter(pk=run.baseline_id).values_list("value", flat=True).first()
+    return window.page(
+        [
+            Statement(
+                item, run, judging.judge(item, run), judging.speedup_verdict(item, run, baseline), item.pk in counting
+            )
+            for item in listed
+        ]
+    )
+
+
+def tally_of(run: RunDetail) -> list[tuple[str, int]]:
+    return [(outcome, run.tally[outcome]) for outcome in judging.OUTCOMES if run.tally.get(outcome)]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Reproductions along a logarithmic axis that is centred on the published value."""
+
+    band_start: str
+    band_width: str
+    low_label: str
+    high_label: str
+    dots: list[tuple[str, int, Statement]]
+
+
+def plot_of(run: RunDetail, statements: list[Statement]) -> Plot | None:
+    shown = [item for item in statements if item.counts and item.judgement.percentage][:PLOTTED]
+    if not shown or not run.value:
+        return None
+    offsets = [math.log((item.attestation.value or 0) / run.value) for item in shown]
+    reach = max(math.log(reproduction.DIFFERS_ABOVE) * 1.2, *map(abs, offsets))
+    scale = (PLOT_WIDTH / 2 - PLOT_MARGIN) / reach
+    half_band = math.log(reproduction.AGREES_UP_TO) * scale
+    return Plot(
+        f"{PLOT_WIDTH / 2 - half_band:.1f}",
+        f"{2 * half_band:.1f}",
+        units.format_value(run.value / math.exp(reach), run.unit),
+        units.format_value(run.value * math.exp(reach), run.unit),
+        [
+            (f"{PLOT_WIDTH / 2 + offset * scale:.1f}", 14 + index % 3 * 11, item)
+            for index, (offset, item) in enumerate(zip(offsets, shown, strict=True))
+        ],
+    )

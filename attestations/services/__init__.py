@@ -1,0 +1,1 @@
+"""Every write of an attestation or a report."""

@@ -1,0 +1,88 @@
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from django.core.mail import send_mail
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.template.loader import render_to_string
+from django.utils.crypto import salted_hmac
+
+from attestations.models import Report
+from catalog.models import Act, Run
+from catalog.services import acts
+from catalog.services.errors import Refused
+from catalog.services.limits import HourlyLimit, require_good_standing
+
+if TYPE_CHECKING:
+    from kernelindex.accounts.models import User
+
+VISITOR_LIMIT = HourlyLimit("reports without an account", 30)
+ACCOUNT_LIMIT = HourlyLimit("reports", 100)
+
+
+@transaction.atomic
+def file_report(
+    run_id: Any, *, reporter: "User | None", client: str, site_url: str, **text: str
+) -> tuple[Report, bool]:
+    """Returns the report and whether it is new. Sending one again while it is open, as a double click does, is not."""
+    if reporter:
+        require_good_standing(reporter)
+    run = Run.objects.select_for_update(no_key=True).only("pk").get(pk=run_id)
+    fingerprint = salted_hmac("report", repr([client, run.pk, sorted(text.items())]), algorithm="sha256").hexdigest()
+    if same := Report.objects.open().filter(run=run, fingerprint=fingerprint).first():
+        return same, False
+    (ACCOUNT_LIMIT if reporter else VISITOR_LIMIT).spend(client)
+    return Report.objects.create(run=run, reporter=reporter, fingerprint=fingerprint, site_url=site_url, **text), True
+
+
+def dismiss(report: Report, *, moderator: "User", reason: str) -> Act:
+    return _settle(Act.Action.DISMISS, report, {"state": Report.State.DISMISSED}, moderator, reason)
+
+
+def resolve(report: Report, *, moderator: "User", reason: str) -> Act:
+    return _settle(Act.Action.RESOLVE, report, {"state": Report.State.RESOLVED}, moderator, reason)
+
+
+@transaction.atomic
+def mark_duplicate(report: Report, *, original: Report, moderator: "User", reason: str) -> Act:
+    change = {"state": Report.State.DUPLICATE, "duplicate_of_id": str(original.pk)}
+    act = _settle(Act.Action.DUPLICATE, report, change, moderator, reason)
+    if Report.objects.filter(pk=original.pk, state=Report.State.DUPLICATE).exists():
+        raise Refused("That report is itself a duplicate. Choose the one that it repeats.")
+    return act
+
+
+@transaction.atomic
+def resolve_by(correct: Callable[..., Act], report: Report, *, moderator: "User", reason: str, **details: Any) -> Act:
+    """Corrects the report's run and resolves the report, or does neither."""
+    settling = resolve(report, moderator=moderator, reason=reason)
+    settling.follows = correct(report.run, moderator=moderator, reason=reason, **details)
+    settling.save(update_fields=["follows"])
+    return settling.follows
+
+
+def _settle(action: str, report: Report, change: acts.Fields, moderator: "User", reason: str) -> Act:
+    return acts.perform(
+        action,
+        report,
+        only_if={"state": Report.State.OPEN},
+        change=change | {"outcome": reason.strip()},
+        moderator=moderator,
+        reason=reason,
+        subject=f"a report on {report.run}",
+        subject_url=report.run.get_absolute_url(),
+    )
+
+
+def awaiting_mail() -> QuerySet[Report]:
+    return Report.objects.exclude(state=Report.State.OPEN).exclude(email="").exclude(mailed_outcome=F("outcome"))
+
+
+@transaction.atomic
+def mail_outcome(report_id: Any) -> None:
+    """The claim rolls back if sending fails, and stops a second delivery of the task from mailing again."""
+    if awaiting_mail().filter(pk=report_id).update(mailed_outcome=F("outcome")):
+        report = Report.objects.get(pk=report_id)
+        # Nothing that the reporter typed is sent: the address is unverified, and may be someone else's.
+        body = render_to_string("attestations/outcome_mail.txt", {"report": report})
+        send_mail("[KernelIndex] Your report has been settled", body, None, [report.email])

@@ -1,0 +1,41 @@
+"""The run page's community sections. The catalog's templates reach this app only through these tags."""
+
+from functools import cache
+from typing import Any
+
+from django import template
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
+
+from attestations import judging, queries
+from attestations.forms import AttestationForm, ReportForm
+from catalog.queries.paging import Window
+from catalog.queries.run_detail import RunDetail
+
+register = template.Library()
+SHOWN_STATEMENTS = 20
+
+
+@register.inclusion_tag("attestations/replications.html", takes_context=True)
+def replications(context: Any, run: RunDetail) -> dict[str, Any]:
+    page = queries.statements_on(run, Window(size=SHOWN_STATEMENTS))
+    plot = queries.plot_of(run, page.items)
+    return {"run": run, "page": page, "tally": queries.tally_of(run), "plot": plot, "user": context.get("user")}
+
+
+@register.simple_tag
+def blank_attestation_fields(run: RunDetail) -> SafeString:
+    return _attestation_fields(judging.unit_of(run))
+
+
+# Empty fields are the same for every visitor, and rendering them takes longer than the rest of the page.
+# The CSRF token is not among them.
+@cache
+def _attestation_fields(unit: str) -> SafeString:
+    return render_to_string("attestations/attestation_fields.html", {"form": AttestationForm(unit=unit)})
+
+
+@register.simple_tag
+@cache
+def blank_report_fields() -> SafeString:
+    return render_to_string("attestations/report_fields.html", {"form": ReportForm()})

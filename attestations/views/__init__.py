@@ -1,0 +1,1 @@
+"""The pages on which statements and reports are posted and followed."""

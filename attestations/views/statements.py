@@ -1,0 +1,60 @@
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from attestations import judging, queries
+from attestations.forms import AttestationForm
+from attestations.models import Attestation
+from attestations.services import statements
+from attestations.views import drafts
+from catalog.queries.paging import Window
+from catalog.queries.run_detail import find_run
+from catalog.services.errors import Refused
+from catalog.views.common import found
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def attest(request: HttpRequest, reference: str) -> HttpResponse:
+    run, status = found(find_run(reference)), 200
+    user: Any = request.user
+    draft = drafts.waiting_for(request, run.id)
+    if request.method != "POST":
+        form = AttestationForm.about(run, draft)
+    elif "discard" in request.POST:
+        drafts.discard(request, run.id)
+        return redirect(run.url)
+    elif not user.is_authenticated:
+        drafts.keep(request, run.id)
+        messages.info(request, "Log in or sign up to post. What you typed is kept.")
+        return redirect_to_login(request.path)
+    elif (form := AttestationForm.about(run, request.POST)).is_valid():
+        try:
+            attestation, _ = statements.attest(run.id, author=user, **form.statement())
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+            status = refusal.status
+        else:
+            drafts.discard(request, run.id)
+            judgement = judging.judge(attestation, run)
+            verdict = f" Verdict: {judgement.outcome} ({judgement.percentage})." if judgement.percentage else ""
+            messages.success(request, f"Your statement is posted.{verdict}")
+            return redirect(attestation)
+    page = queries.statements_on(run, Window.at(request.GET.get("page")))
+    context = {"run": run, "form": form, "is_draft": draft and request.method != "POST", "page": page}
+    return render(request, "attestations/attest.html", context, status=status)
+
+
+@require_POST
+@login_required
+def withdraw(request: HttpRequest, attestation_id: UUID) -> HttpResponse:
+    user: Any = request.user
+    attestation = get_object_or_404(Attestation, pk=attestation_id, author=user)
+    statements.withdraw(attestation, author=user)
+    messages.success(request, "Your statement is withdrawn.")
+    return redirect(attestation)

@@ -1,0 +1,159 @@
+"""How every queue works: rows are never edited, only decided on, alone or in bulk, with a reason."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.html import format_html
+
+from catalog.models import Act
+from catalog.services import acts
+from catalog.services.errors import Refused
+from catalog.views.common import found
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(
+        max_length=acts.MAX_REASON_LENGTH,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="Shown in the public moderation log. Do not name or quote a reporter.",
+    )
+
+    def __init__(self, data: Any = None, *, target: Any = None) -> None:
+        super().__init__(data)
+
+
+@dataclass(frozen=True)
+class Decision:
+    name: str
+    label: str
+    # Called with the target, `moderator`, `reason`, and the form field named in `needs`.
+    perform: Callable[..., Act]
+    offered: Callable[[Any], bool]
+    needs: str = ""
+    is_grave: bool = False
+    # Beyond the permission to change the target itself.
+    permission: str = ""
+
+
+@dataclass(frozen=True)
+class Queue:
+    title: str
+    waiting: QuerySet[Any]
+    # The list's query string that shows just these.
+    query: str
+    since: str = "created_at"
+
+
+class DeskAdmin(admin.ModelAdmin[Any]):
+    decisions: tuple[Decision, ...] = ()
+    decision_form: type[ReasonForm] = ReasonForm
+    review_template = "desk/review.html"
+    show_full_result_count = False
+    list_per_page = 50
+
+    def queue(self) -> Queue | None:
+        return None
+
+    def review_context(self, request: HttpRequest, target: Any) -> dict[str, Any]:
+        return {}
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def allowed(self, request: HttpRequest, target: Any = None) -> list[Decision]:
+        if not self.has_change_permission(request, target):
+            return []
+        return [item for item in self.decisions if not item.permission or request.user.has_perm(item.permission)]
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not self.has_view_or_change_permission(request):
+            raise PermissionDenied
+        target = found(self.get_object(request, object_id))
+        form = self.decision_form(request.POST if request.method == "POST" else None, target=target)
+        allowed = self.allowed(request, target)
+        if request.method == "POST":
+            decision = next((item for item in allowed if item.name == request.POST.get("decision")), None)
+            if decision is None:
+                raise PermissionDenied
+            if act := self._decide(request, decision, target, form):
+                return self._done(request, act, target)
+            target = self.get_object(request, object_id)
+        offered = [item for item in allowed if item.offered(target)]
+        context = {
+            **self.page_context(request, str(target)),
+            "target": target,
+            "form": form,
+            "decisions": [(item, form[item.needs] if item.needs else None) for item in offered],
+            "history": acts.history_of(target).select_related("undoes"),
+            **self.review_context(request, target),
+        }
+        return TemplateResponse(request, self.review_template, context)
+
+    def page_context(self, request: HttpRequest, title: str) -> dict[str, Any]:
+        return {**self.admin_site.each_context(request), "opts": self.opts, "title": title}
+
+    def _decide(self, request: HttpRequest, decision: Decision, target: Any, form: ReasonForm) -> Act | None:
+        if not form.is_valid():
+            return None
+        extra = {decision.needs: form.cleaned_data[decision.needs]} if decision.needs else {}
+        if not all(extra.values()):
+            form.add_error(decision.needs, "Choose one.")
+            return None
+        try:
+            return decision.perform(target, moderator=request.user, reason=form.cleaned_data["reason"], **extra)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+            return None
+
+    def _done(self, request: HttpRequest, act: Act, target: Any) -> HttpResponse:
+        undo = reverse("admin:catalog_act_change", args=[act.pk])
+        messages.success(request, format_html('{}: {}. <a href="{}">Undo</a>', act, act.subject or target, undo))
+        name = f"admin:{self.opts.app_label}_{self.opts.model_name}"
+        queue = self.queue()
+        if queue is None:
+            return redirect(f"{name}_change", target.pk)
+        following = queue.waiting.order_by(queue.since).first()
+        if following and following.pk != target.pk:
+            messages.info(request, "This is the next one waiting.")
+        return redirect(f"{name}_change", following.pk) if following else redirect(f"{name}_changelist")
+
+    def get_actions(self, request: HttpRequest, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        bulk = [item for item in self.allowed(request) if not item.needs]
+        return {item.name: (type(self).decide_in_bulk, item.name, item.label) for item in bulk}
+
+    def decide_in_bulk(self, request: HttpRequest, selected: QuerySet[Any]) -> HttpResponse | None:
+        decision = next(item for item in self.decisions if item.name in request.POST.getlist("action"))
+        targets = list(selected[: self.list_max_show_all + 1])
+        if len(targets) > self.list_max_show_all:
+            messages.error(request, f"Select at most {self.list_max_show_all} at a time. Nothing was changed.")
+            return None
+        form = ReasonForm(request.POST if "reason" in request.POST else None)
+        if not form.is_valid():
+            context = {"targets": targets, "form": form, "decision": decision, "checkbox": ACTION_CHECKBOX_NAME}
+            return TemplateResponse(request, "desk/bulk.html", self.page_context(request, decision.label) | context)
+        done = 0
+        for target in targets:
+            try:
+                if not self.has_change_permission(request, target):
+                    raise Refused(f"You may not change “{target}”.")
+                decision.perform(target, moderator=request.user, reason=form.cleaned_data["reason"])
+                done += 1
+            except Refused as refusal:
+                messages.warning(request, str(refusal))
+        log = reverse("admin:catalog_act_changelist")
+        text = '{}: done for {} of {}. Each can be undone in the <a href="{}">moderation log</a>.'
+        messages.success(request, format_html(text, decision.label, done, len(targets), log))
+        return None

@@ -1,0 +1,85 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+
+from catalog import tasks
+from catalog.admin.desk import Decision, DeskAdmin, Queue
+from catalog.models import Import
+from catalog.services import decisions, downloads, intake, preview, staging
+from catalog.views.uploads import UploadField
+
+State = Import.State
+
+
+class NewImportForm(forms.Form):
+    files = UploadField(required=False)
+    source = forms.ChoiceField(
+        label="Or sync a public source",
+        required=False,
+        choices=[("", "None"), *((name, title) for name, (title, _) in downloads.SOURCES.items())],
+    )
+
+    def clean(self) -> None:
+        if not self.errors and bool(self.cleaned_data["files"]) == bool(self.cleaned_data["source"]):
+            raise forms.ValidationError("Choose either files or a source.")
+
+
+@admin.register(Import)
+class ImportAdmin(DeskAdmin):
+    list_display = ["title", "state", "runs", "created_by", "created_at"]
+    list_filter = ["state"]
+    list_select_related = ["created_by"]
+    search_fields = ["title", "created_by__username"]
+    review_template = "desk/import.html"
+    decisions = (
+        Decision("publish", "Publish", decisions.publish, lambda item: item.state == State.STAGED),
+        Decision("reject", "Reject", decisions.reject, lambda item: item.state == State.STAGED, is_grave=True),
+        Decision("withdraw", "Withdraw", decisions.withdraw, lambda item: item.state == State.PUBLISHED, is_grave=True),
+        Decision("restore", "Restore", decisions.restore, lambda item: item.state == State.WITHDRAWN),
+    )
+
+    def queue(self) -> Queue:
+        return Queue("Imports to review", Import.objects.filter(state=State.STAGED), "state__exact=staged")
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).defer("preview", "problems", "files")
+
+    @admin.display
+    def runs(self, item: Import) -> str:
+        return item.progress or (staging.describe(item.counts) if item.counts else "")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("catalog.add_import")
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        form = NewImportForm(request.POST, request.FILES) if request.method == "POST" else NewImportForm()
+        if not form.is_valid():
+            context = self.page_context(request, "New import") | {"form": form}
+            return TemplateResponse(request, "desk/new_import.html", context)
+        user: Any = request.user
+        if source := form.cleaned_data["source"]:
+            queued = intake.queue_download(source, user=user)
+        else:
+            queued = intake.queue_upload(form.cleaned_data["files"], user=user)
+        tasks.enqueue(tasks.read_import, str(queued.pk))
+        return redirect("admin:catalog_import_change", queued.pk)
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        wants_preview = "preview_again" in request.POST and self.has_change_permission(request)
+        if wants_preview and (target := self.get_object(request, object_id)):
+            tasks.enqueue(tasks.preview_import, str(target.pk))
+            return redirect(request.path)
+        return super().change_view(request, object_id)
+
+    def review_context(self, request: HttpRequest, target: Import) -> dict[str, Any]:
+        return {
+            "working": target.state in (State.QUEUED, State.READING),
+            "outdated": target.state == State.STAGED and target.preview.get("version") != preview.catalog_version(),
+        }

@@ -1,0 +1,111 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from catalog.admin.desk import Decision, DeskAdmin, ReasonForm
+from catalog.models import Act, Caveat, Run
+from catalog.policies import units
+from catalog.queries import flags, run_facts
+from catalog.queries.rows import run_rows, tell_apart
+from catalog.queries.run_detail import caveats_of, find_run, neighbours_of
+from catalog.services import corrections
+from catalog.views.common import found
+
+OFFERED_SUCCESSORS = 100
+
+
+class RunDecisionForm(ReasonForm):
+    scope = forms.ChoiceField(
+        label="The reason becomes a caveat on",
+        required=False,
+        choices=[
+            (scope, "this run" if scope == "run" else f"every run of its {scope}") for scope in Caveat.Scope.values
+        ],
+    )
+    by = forms.ModelChoiceField(Run.objects.none(), label="The run that replaces it", required=False)
+
+    def __init__(self, data: Any = None, *, target: Any = None) -> None:
+        super().__init__(data)
+        run: Run = getattr(target, "run", target)
+        standing = Run.objects.filter(state=Run.State.PUBLISHED).exclude(pk=run.pk)
+        # Likeliest first: the same implementation on the same workload, then the group's other runs.
+        rows = run_rows(
+            standing.filter(implementation=run.implementation_id, workload=run.workload_id)[:OFFERED_SUCCESSORS]
+        )
+        if run.group_id:
+            rivals = standing.filter(group=run.group_id).exclude(implementation=run.implementation_id)
+            rows += run_rows(rivals.order_by("-pk")[:OFFERED_SUCCESSORS])
+        tell_apart(rows)
+        field: Any = self.fields["by"]
+        field.queryset = standing
+        choices = [(row.id, f"{row.full_name}, {row.value_text}, {row.place}, {row.date}") for row in rows]
+        field.widget.choices = [("", "Choose a run" if rows else "No other run of this workload"), *choices]
+
+
+def run_context(run: Run) -> dict[str, Any]:
+    """A run's numbers and rivals, for any page on which it is judged."""
+    detail = found(find_run(run.pk))
+    return {
+        "run": detail,
+        "headline": " ".join(run_facts.headline(detail)),
+        "flags": flags.flags_of(detail, caveats_of(detail)),
+        "neighbours": neighbours_of(detail),
+        "measurements": run_facts.all_measurements(detail),
+        "import_id": run.imported_by_id,
+    }
+
+
+def _add_caveat(run: Run, *, scope: str, moderator: Any, reason: str) -> Act:
+    return corrections.add_caveat(run, scope=scope, text=reason, moderator=moderator)
+
+
+CORRECTIONS = (
+    Decision(
+        "caveat", "Add a caveat", _add_caveat, lambda run: True, needs="scope", permission="catalog.change_caveat"
+    ),
+    Decision("supersede", "Supersede the run", corrections.supersede, lambda run: not run.correction, needs="by"),
+    Decision("retract", "Retract the run", corrections.retract, lambda run: not run.correction, is_grave=True),
+)
+
+
+@admin.register(Run)
+class RunAdmin(DeskAdmin):
+    list_display = ["__str__", "result", "rank", "environment", "source", "state"]
+    list_filter = ["state", "source"]
+    list_select_related = ["environment", "source"]
+    search_fields = ["=digest", "external_id", "operation__title", "implementation__name"]
+    ordering = ["-pk"]
+    decision_form = RunDecisionForm
+    review_template = "desk/run.html"
+    decisions = (
+        *CORRECTIONS,
+        Decision("restore", "Restore the run", corrections.restore, lambda run: bool(run.correction)),
+    )
+
+    @admin.display
+    def result(self, run: Run) -> str:
+        return run.status if run.value is None else units.format_value(run.value, run.unit)
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Run], search_term: str) -> Any:
+        named = Run.objects.named(search_term.strip().rstrip("/").rpartition("/")[2])
+        if named.exists():
+            return queryset.filter(pk__in=named.values("pk")), False
+        return super().get_search_results(request, queryset, search_term)
+
+    def review_context(self, request: HttpRequest, target: Run) -> dict[str, Any]:
+        return run_context(target)
+
+
+@admin.register(Caveat)
+class CaveatAdmin(DeskAdmin):
+    list_display = ["text", "scope", "active", "created_at"]
+    list_filter = ["active", "scope"]
+    search_fields = ["text", "=target"]
+    decisions = (Decision("remove", "Remove the caveat", corrections.remove_caveat, lambda caveat: caveat.active),)
+
+    def review_context(self, request: HttpRequest, target: Caveat) -> dict[str, Any]:
+        shown = {"text": target.text, f"on the {target.scope}": target.target, "shown": target.active}
+        return {"facts": run_facts.facts_of(shown)}

@@ -1,0 +1,35 @@
+"""The one shape of an error: an RFC 9457 problem document."""
+
+from http import HTTPStatus
+from typing import Any
+
+from django.http import Http404, JsonResponse
+from rest_framework import exceptions
+
+from catalog.services.errors import Refused
+from catalog.services.limits import TooMany
+
+
+def problem_response(status: int, detail: str, **members: Any) -> JsonResponse:
+    problem = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail, **members}
+    return JsonResponse(problem, status=status, content_type="application/problem+json")
+
+
+def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
+    if isinstance(error, Http404):
+        return problem_response(404, "Nothing is published at this address. Check it for typos.")
+    if isinstance(error, TooMany):
+        error = exceptions.Throttled(error.seconds, str(error))
+    if isinstance(error, Refused):
+        return problem_response(error.status, str(error))
+    if isinstance(error, exceptions.ValidationError) and isinstance(error.detail, dict):
+        errors = [{"where": name, "message": str(text)} for name, texts in error.detail.items() for text in texts]
+        return problem_response(400, " ".join(f"{e['where']}: {e['message']}" for e in errors), errors=errors)
+    if not isinstance(error, exceptions.APIException):
+        return None
+    response = problem_response(error.status_code, str(error.detail))
+    if wait := getattr(error, "wait", None):
+        response["Retry-After"] = str(int(wait))
+    if challenge := getattr(error, "auth_header", None):
+        response["WWW-Authenticate"] = challenge
+    return response

@@ -1,0 +1,124 @@
+"""A run in JSON. Each type here is both what is sent and its schema in the OpenAPI document."""
+
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from catalog.manifests.measurements import Primary
+from catalog.queries.flags import Flag, caveats_by_run, flags_of
+from catalog.queries.rows import RunRow
+from catalog.queries.run_detail import RunDetail, caveats_of
+
+Manifest = dict[str, Any]
+
+
+class PrimaryMeasurement(TypedDict):
+    metric: str
+    statistic: str
+    unit: str
+    value: float
+
+
+class Interval(TypedDict):
+    kind: str
+    low: float
+    high: float
+
+
+class Caveat(TypedDict):
+    scope: str
+    text: str
+
+
+class Run(TypedDict):
+    id: str
+    digest: str
+    externalId: str | None
+    status: str
+    state: str
+    evidence: str
+    primary: PrimaryMeasurement | None
+    interval: Interval | None
+    comparisonKey: str | None
+    rank: int | None
+    unrankedBecause: list[str]
+    flags: list[Flag]
+    caveats: list[Caveat]
+    reproductions: dict[str, int]
+    observedAt: str
+    source: str
+    gpu: str
+    host: str | None
+    operationSlug: str | None
+    operationTitle: str | None
+    workloadSummary: str | None
+    implementationName: str | None
+    license: str | None
+
+
+class Record(TypedDict):
+    run: Manifest
+    protocol: Manifest
+    environment: Manifest
+
+
+class WholeRun(Run):
+    stateReason: str | None
+    supersededBy: str | None
+    publishedAt: str
+    manifest: Record
+    operation: Manifest | None
+    workload: Manifest | None
+    implementation: Manifest | None
+
+
+def moment(value: Any) -> str:
+    return value.isoformat().replace("+00:00", "Z")
+
+
+def _run(run: RunRow, caveats: list[tuple[str, str]]) -> Run:
+    primary: Any = None if run.value is None else Primary(run.metric, run.statistic, run.unit, run.value).as_json()
+    has_interval = run.low is not None and run.high is not None
+    return {
+        "id": str(run.id),
+        "digest": run.digest,
+        "externalId": run.external_id or None,
+        "status": run.status,
+        "state": run.state,
+        "evidence": run.evidence,
+        "primary": primary,
+        "interval": {"kind": run.interval_kind, "low": run.low or 0, "high": run.high or 0} if has_interval else None,
+        "comparisonKey": run.group_key,
+        "rank": run.rank,
+        "unrankedBecause": run.unranked_because.split(),
+        "flags": flags_of(run, caveats),
+        "caveats": [{"scope": scope, "text": text} for scope, text in caveats],
+        "reproductions": run.tally,
+        "observedAt": moment(run.observed_at),
+        "source": run.source_slug,
+        "gpu": run.gpu,
+        "host": run.host or None,
+        "operationSlug": run.operation_slug,
+        "operationTitle": run.operation_title,
+        "workloadSummary": run.workload_text if run.workload_summary else None,
+        "implementationName": run.implementation_name,
+        "license": run.license or None,
+    }
+
+
+def runs(rows: list[RunRow]) -> list[Run]:
+    caveats = caveats_by_run(rows)
+    return [_run(row, caveats[row.id]) for row in rows]
+
+
+def whole_run(run: RunDetail) -> WholeRun:
+    return {
+        **_run(run, caveats_of(run)),
+        "stateReason": run.state_reason or None,
+        "supersededBy": str(run.superseded_by_id) if run.superseded_by_id else None,
+        "publishedAt": moment(run.published_at),
+        "manifest": {"run": run.manifest, "protocol": run.protocol, "environment": run.environment},
+        "operation": run.operation,
+        "workload": run.workload,
+        "implementation": run.implementation,
+    }

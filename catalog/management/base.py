@@ -1,0 +1,69 @@
+"""What the catalog's commands share."""
+
+import json
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from catalog.models import Import
+from catalog.readers.common.hints import Hints
+from catalog.readers.reading import Input
+from catalog.services import preview, publishing, staging
+from catalog.services.screening import Tally, storable
+
+
+def needs_migrating() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+class CatalogCommand(BaseCommand):
+    """Works on a first start too: the embedded database is created when it is needed."""
+
+    requires_system_checks: list[str] = []
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            if needs_migrating():
+                if connection.vendor != "sqlite":
+                    raise CommandError("the database is not up to date; run `kernelindex migrate` first")
+                call_command("migrate", verbosity=0, skip_checks=True)
+            return super().execute(*args, **options)
+        except OperationalError as error:
+            raise CommandError(f"the database failed ({error}); mend that and run this command again") from None
+
+    def progress(self, text: str) -> None:
+        self.stderr.write(text, style_func=str)
+
+
+class ImportCommand(CatalogCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--publish", action="store_true", help="publish at once, without a moderator's review")
+        parser.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
+
+    def take(self, title: str, inputs: list[Input], hints: Hints, options: dict[str, Any]) -> None:
+        target = Import.objects.create(title=storable(title)[:200])
+        tally = staging.stage(target, inputs, hints, self.progress)
+        if target.state != Import.State.STAGED:
+            outcome = "Nothing was imported"
+        elif options["publish"]:
+            publishing.publish(target, self.progress)
+            tally.counts, outcome = target.counts, "Published"
+        else:
+            preview.update_preview(target)
+            outcome = f"Staged for review at /admin/catalog/import/{target.pk}/change/"
+        self.finish(tally, outcome, {"import": str(target.pk)}, options)
+
+    def finish(self, tally: Tally, outcome: str, fields: dict[str, Any], options: dict[str, Any]) -> None:
+        if options["json"]:
+            self.stdout.write(json.dumps({"import": None, "counts": tally.counts, "problems": tally.problems} | fields))
+        else:
+            for problem in tally.problems:
+                self.progress(f"{problem['outcome']}: {problem['where']}: {problem['message']}")
+            self.stdout.write(f"{outcome}: {staging.describe(tally.counts)}.")
+        if tally.refused_anything:
+            sys.exit(1)

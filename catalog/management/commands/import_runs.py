@@ -1,0 +1,34 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from catalog.management.base import ImportCommand
+from catalog.manifests.errors import InputError
+from catalog.readers.common.hints import Hints
+from catalog.readers.common.spellings import Spellings
+from catalog.readers.reading import Input
+from catalog.services.dry_run import dry_run
+
+
+class Command(ImportCommand):
+    help = "Reads files or folders, recognising each format by its content, and stages or publishes their runs."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        super().add_arguments(parser)
+        parser.add_argument("--dry-run", action="store_true", help="say what would be imported, and write nothing")
+        parser.add_argument("--observed-at", metavar="DATE", help="when it was measured, if the file does not say")
+
+    def handle(self, *, paths: list[Path], **options: Any) -> None:
+        try:
+            hints = Hints(observed_at=Spellings().moment(options["observed_at"]) if options["observed_at"] else None)
+        except InputError as error:
+            raise CommandError(f"--observed-at: {error}") from None
+        inputs = [Input.from_path(path) for path in paths]
+        if options["dry_run"]:
+            tally, runs = dry_run(inputs, hints, self.progress)
+            self.finish(tally, "Would import", {"runs": runs}, options)
+        else:
+            self.take(", ".join(path.resolve().name for path in paths), inputs, hints, options)

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.core.management import CommandError
+
+from catalog.management.base import CatalogCommand
+from catalog.models import Group, Run
+from catalog.services import verification
+
+
+class Command(CatalogCommand):
+    help = "Recomputes every digest, comparison key and rank, and names each mismatch."
+
+    def handle(self, **options: Any) -> None:
+        count = 0
+        for mismatch in verification.mismatches():
+            self.stdout.write(mismatch)
+            count += 1
+        if count:
+            raise CommandError(f"{count:,} mismatches. Restore changed manifests from a backup.")
+        self.stdout.write(f"{Run.objects.count():,} runs in {Group.objects.count():,} groups check out.")

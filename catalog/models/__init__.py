@@ -1,0 +1,35 @@
+from catalog.models.definitions import (
+    Artifact,
+    Environment,
+    Implementation,
+    Operation,
+    OperationSpec,
+    Project,
+    Protocol,
+    Source,
+    Workload,
+)
+from catalog.models.imports import Import, StagedChunk, Upload
+from catalog.models.limits import RateWindow
+from catalog.models.moderation import Act, Caveat
+from catalog.models.runs import Group, Run
+
+__all__ = [
+    "Act",
+    "Artifact",
+    "Caveat",
+    "Environment",
+    "Group",
+    "Implementation",
+    "Import",
+    "Operation",
+    "OperationSpec",
+    "Project",
+    "Protocol",
+    "RateWindow",
+    "Run",
+    "Source",
+    "StagedChunk",
+    "Upload",
+    "Workload",
+]

@@ -1,0 +1,104 @@
+"""What runs refer to."""
+
+from django.db import models
+
+from catalog.models.base import ManifestModel
+
+
+class Source(models.Model):
+    slug = models.SlugField(max_length=100, unique=True)
+    name = models.CharField(max_length=200)
+    url = models.TextField(blank=True)
+    license = models.CharField(max_length=200, blank=True)
+    attribution = models.TextField(blank=True)
+    terms = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/sources/{self.slug}"
+
+
+class Project(ManifestModel):
+    slug = models.CharField(max_length=220, unique=True)
+    name = models.CharField(max_length=200)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/projects/{self.slug}"
+
+
+class Operation(models.Model):
+    """One page. It gathers the specs that are variants of one kernel, such as its forward and backward pass."""
+
+    slug = models.CharField(max_length=220, unique=True)
+    title = models.CharField(max_length=200)
+    family = models.CharField(max_length=100, db_index=True)
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/operations/{self.slug}"
+
+
+class OperationSpec(ManifestModel):
+    operation = models.ForeignKey(Operation, models.PROTECT, related_name="specs")
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Workload(ManifestModel):
+    summary = models.TextField()
+    pass_name = models.CharField(max_length=200, blank=True)
+    dtypes = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+class Implementation(ManifestModel):
+    # Revisions and variants of one implementation share a slug, and so a page.
+    slug = models.CharField(max_length=220, db_index=True)
+    project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="implementations")
+    name = models.CharField(max_length=200)
+    revision = models.CharField(max_length=100, blank=True)
+    license = models.CharField(max_length=200, blank=True)
+    is_baseline = models.BooleanField()
+    has_source = models.BooleanField()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/implementations/{self.slug}"
+
+
+class Protocol(ManifestModel):
+    title = models.CharField(max_length=200)
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Environment(ManifestModel):
+    gpu = models.CharField(max_length=220, db_index=True)
+    host = models.CharField(max_length=200, blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.gpu} · {self.host}" if self.host else self.gpu
+
+
+class Artifact(models.Model):
+    digest = models.CharField(max_length=71, unique=True)
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.digest

@@ -1,0 +1,61 @@
+from django.conf import settings
+from django.db import models
+
+from catalog.models.base import uuid7
+
+
+class Import(models.Model):
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        READING = "reading"
+        STAGED = "staged", "Waiting for a moderator"
+        PUBLISHED = "published"
+        REJECTED = "rejected"
+        FAILED = "failed"
+        WITHDRAWN = "withdrawn"
+
+    id = models.UUIDField(primary_key=True, default=uuid7, editable=False)
+    title = models.CharField(max_length=200)
+    state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
+    state_reason = models.TextField(blank=True)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="imports")
+    # Sent in by a contributor, rather than imported by the site's own moderators or operator.
+    contributed = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    published_at = models.DateTimeField(null=True)
+    # The public source to download, where no file was given.
+    download = models.CharField(max_length=50, blank=True)
+    progress = models.CharField(max_length=200, blank=True)
+    log = models.TextField(blank=True)
+    files = models.JSONField(default=list)
+    counts = models.JSONField(default=dict)
+    problems = models.JSONField(default=list)
+    preview = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Upload(models.Model):
+    """In the database, so that a worker on another machine can read it."""
+
+    belongs_to = models.ForeignKey(Import, models.CASCADE, related_name="uploads")
+    name = models.CharField(max_length=255)
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class StagedChunk(models.Model):
+    """Some validated entries of an import that is not yet published, all of one kind."""
+
+    belongs_to = models.ForeignKey(Import, models.CASCADE, related_name="chunks")
+    kind = models.CharField(max_length=30)
+    payload = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.pk}"

@@ -1,0 +1,71 @@
+from django.apps import apps
+from django.conf import settings
+from django.db import models
+
+
+class Caveat(models.Model):
+    """A warning that shows on every run it reaches, and changes no rank."""
+
+    class Scope(models.TextChoices):
+        RUN = "run"
+        WORKLOAD = "workload"
+        PROTOCOL = "protocol"
+        SOURCE = "source"
+
+    scope = models.CharField(max_length=20, choices=Scope)
+    # A digest, or a source's slug. No foreign key, so that one lookup finds the caveats of all four scopes.
+    target = models.CharField(max_length=100, db_index=True)
+    text = models.TextField()
+    active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Caveat on a {self.scope}"
+
+
+class Act(models.Model):
+    """What a moderator changed, when and why. `before` and `after` hold the changed fields, so it can be undone."""
+
+    class Action(models.TextChoices):
+        PUBLISH = "publish", "Published an import"
+        REJECT = "reject", "Rejected an import"
+        WITHDRAW = "withdraw", "Withdrew an import"
+        RESTORE = "restore", "Restored"
+        RETRACT = "retract", "Retracted a run"
+        SUPERSEDE = "supersede", "Superseded a run"
+        ADD_CAVEAT = "add_caveat", "Added a caveat"
+        REMOVE_CAVEAT = "remove_caveat", "Removed a caveat"
+        DISMISS = "dismiss", "Dismissed a report"
+        RESOLVE = "resolve", "Resolved a report"
+        DUPLICATE = "duplicate", "Marked a report as a duplicate"
+        HIDE = "hide", "Hid an attestation"
+        SUSPEND = "suspend", "Suspended an account"
+        UNDO = "undo", "Undid an act"
+
+    moderator = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="acts")
+    # Still says who acted after that account is deleted.
+    moderator_name = models.CharField(max_length=150)
+    action = models.CharField(max_length=20, choices=Action)
+    reason = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    target_model = models.CharField(max_length=50)
+    target_id = models.CharField(max_length=40, db_index=True)
+    # What the public log says of the target, so never a reporter's words or a staged import's title.
+    subject = models.TextField(blank=True)
+    subject_url = models.TextField(blank=True)
+    before = models.JSONField()
+    after = models.JSONField()
+    undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undone_by")
+    # Set on an act that another brought about, as a retraction resolves a report. The two are undone together.
+    follows = models.ForeignKey("self", models.PROTECT, null=True, related_name="consequences")
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name_plural = "moderation log"
+
+    def __str__(self) -> str:
+        return f"Undid “{self.undoes.get_action_display()}”" if self.undoes else self.get_action_display()
+
+    @property
+    def target_class(self) -> type[models.Model]:
+        return apps.get_model(self.target_model)

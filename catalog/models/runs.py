@@ -1,0 +1,130 @@
+import uuid
+
+from django.db import models
+
+from catalog.manifests.measurements import Primary
+from catalog.models.base import ManifestModel, uuid7
+from catalog.models.definitions import Environment, Implementation, Operation, OperationSpec, Protocol, Source, Workload
+from catalog.models.imports import Import
+
+
+class GroupQuerySet(models.QuerySet["Group"]):
+    def listed(self) -> "GroupQuerySet":
+        return self.filter(run_count__gt=0)
+
+
+class Group(models.Model):
+    """The runs that share a comparison key. Its summary is computed when one is published or corrected."""
+
+    key = models.CharField(max_length=71, unique=True)
+    operation = models.ForeignKey(Operation, models.PROTECT, related_name="groups")
+    workload = models.ForeignKey(Workload, models.PROTECT, related_name="groups")
+    protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+", db_index=False)
+    environment = models.ForeignKey(Environment, models.PROTECT, related_name="groups")
+    metric = models.TextField(blank=True)
+    statistic = models.TextField(blank=True)
+    unit = models.TextField(blank=True)
+
+    source = models.ForeignKey(Source, models.PROTECT, null=True, related_name="groups")
+    run_count = models.PositiveIntegerField(default=0)
+    ranked_count = models.PositiveIntegerField(default=0)
+    leader = models.ForeignKey("Run", models.PROTECT, null=True, related_name="+", db_index=False)
+    runner_up = models.ForeignKey("Run", models.PROTECT, null=True, related_name="+", db_index=False)
+    baseline = models.ForeignKey("Run", models.PROTECT, null=True, related_name="+", db_index=False)
+
+    objects = GroupQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.key
+
+    def get_absolute_url(self) -> str:
+        return f"/groups/{self.key}"
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def listed(self) -> "RunQuerySet":
+        """What lists and boards show. A withdrawn run is left with only its own address."""
+        return self.exclude(state=Run.State.WITHDRAWN)
+
+    def named(self, reference: str) -> "RunQuerySet":
+        """The run with this id or digest."""
+        if reference.lower().startswith("sha256:"):
+            return self.filter(digest=reference.lower())
+        try:
+            return self.filter(pk=uuid.UUID(reference))
+        except ValueError:
+            return self.none()
+
+
+class Run(ManifestModel):
+    class State(models.TextChoices):
+        PUBLISHED = "published"
+        RETRACTED = "retracted"
+        SUPERSEDED = "superseded"
+        WITHDRAWN = "withdrawn"
+
+    id = models.UUIDField(primary_key=True, default=uuid7, editable=False)
+    source = models.ForeignKey(Source, models.PROTECT, related_name="runs", db_index=False)
+    imported_by = models.ForeignKey(Import, models.PROTECT, related_name="runs")
+
+    # Derived from the manifest. The links that can be null are so until their manifests arrive.
+    protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+", db_index=False)
+    environment = models.ForeignKey(Environment, models.PROTECT, related_name="runs", db_index=False)
+    workload = models.ForeignKey(Workload, models.PROTECT, null=True, related_name="+", db_index=False)
+    operation_spec = models.ForeignKey(OperationSpec, models.PROTECT, null=True, related_name="+", db_index=False)
+    operation = models.ForeignKey(Operation, models.PROTECT, null=True, related_name="runs", db_index=False)
+    implementation = models.ForeignKey(Implementation, models.PROTECT, null=True, related_name="runs")
+    group = models.ForeignKey(Group, models.PROTECT, null=True, related_name="runs", db_index=False)
+    external_id = models.CharField(max_length=500, blank=True)
+    status = models.CharField(max_length=30)
+    observed_at = models.DateTimeField()
+    source_native = models.BooleanField()
+    metric = models.TextField(blank=True)
+    statistic = models.TextField(blank=True)
+    unit = models.TextField(blank=True)
+    value = models.FloatField(null=True)
+    low = models.FloatField(null=True)
+    high = models.FloatField(null=True)
+    interval_kind = models.CharField(max_length=10, blank=True)
+    deviation = models.FloatField(null=True)
+    evidence = models.CharField(max_length=20)
+
+    # Set by moderators.
+    correction = models.CharField(max_length=20, blank=True)
+    correction_reason = models.TextField(blank=True)
+    superseded_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
+
+    # How many accounts say what about this run, kept current by the attestations app. No rank depends on it.
+    tally = models.JSONField(default=dict)
+
+    # Derived from all the above, and from the rest of the group.
+    state = models.CharField(max_length=20, choices=State, default=State.PUBLISHED)
+    rank = models.PositiveIntegerField(null=True)
+    position = models.PositiveIntegerField(null=True)
+    unranked_because = models.TextField(blank=True)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["group", "position"]),
+            models.Index(fields=["source", "id"]),
+            models.Index(fields=["operation", "id"]),
+            models.Index(fields=["environment", "id"]),
+            models.Index(fields=["external_id"]),
+        ]
+
+    def __str__(self) -> str:
+        metadata = self.manifest["metadata"]
+        return metadata.get("title", "").strip() or metadata["name"]
+
+    def get_absolute_url(self) -> str:
+        return f"/runs/{self.pk}"
+
+    @property
+    def primary(self) -> Primary | None:
+        return None if self.value is None else Primary(self.metric, self.statistic, self.unit, self.value)
+
+    @property
+    def reason_codes(self) -> list[str]:
+        return self.unranked_because.split()

@@ -1,0 +1,59 @@
+"""A workload in words: what its spec states, with the readable names that its labels add."""
+
+from dataclasses import dataclass
+
+from catalog.manifests.digests import Document
+from catalog.policies.vocabulary import dtype_name
+
+PASSES = ("forward", "backward", "full", "no-grad-forward")
+_INDEX_TYPES = ("int", "uint", "bool")
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    label: str
+    value: int | float | str
+
+    @property
+    def text(self) -> str:
+        return f"{self.label or self.name} = {self.value}"
+
+
+def _labels(workload: Document) -> dict[str, str]:
+    return workload["metadata"].get("labels", {})
+
+
+def pass_of(workload: Document) -> str:
+    return _labels(workload).get("pass", "")
+
+
+def swept_name(workload: Document) -> str:
+    """The parameter that the source varied, where it says so."""
+    return _labels(workload).get("swept", "")
+
+
+def dtypes_of(workload: Document) -> list[str]:
+    """The types computed in. Indices and masks count only where there is nothing else."""
+    stated = [tensor["dtype"] for tensor in workload["spec"].get("tensors", {}).values()]
+    names = list(dict.fromkeys(dtype_name(name) for name in stated or _labels(workload).get("dtype", "").split()))
+    return [name for name in names if not name.startswith(_INDEX_TYPES)] or names
+
+
+def parameters_of(workload: Document) -> list[Parameter]:
+    """Axes, then the settings that are no integers; the swept one first."""
+    labels = _labels(workload)
+    settings = {key.removeprefix("setting_"): text for key, text in labels.items() if key.startswith("setting_")}
+    values = workload["spec"].get("axes", {}) | settings
+    parameters = [Parameter(name, labels.get(f"axis_{name}", ""), value) for name, value in values.items()]
+    return sorted(parameters, key=lambda parameter: parameter.name != labels.get("swept"))
+
+
+def summary_of(workload: Document) -> str:
+    spec = workload["spec"]
+    if "cases" in spec:
+        cases = f"{len(spec['cases'])} case{'s' if len(spec['cases']) > 1 else ''}"
+        return f"suite of {cases}"
+    parts = [parameter.text for parameter in parameters_of(workload)]
+    shapes = [f"{name} {tensor['shape']}" for name, tensor in spec["tensors"].items()]
+    return " · ".join([*(parts or shapes), *dtypes_of(workload)]) or "no parameters stated"

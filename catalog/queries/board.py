@@ -1,0 +1,81 @@
+"""One group's leaderboard."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import F, QuerySet
+
+from catalog.manifests.digests import Document
+from catalog.models import Caveat, Group, Run
+from catalog.policies import noise
+from catalog.queries.groups import GroupRow, entries_with
+from catalog.queries.paging import Page, Window
+from catalog.queries.prepared import Prepared
+from catalog.queries.rows import ENTRY_PATHS, Entry, column, paths_of, tell_apart
+
+_ENTRIES = Run.objects.listed().order_by(F("position").asc(nulls_last=True), "pk").values_list(*ENTRY_PATHS, "digest")
+
+
+@dataclass
+class GroupDetail(GroupRow):
+    workload_id: int
+    workload: Document = column("workload__manifest")
+    workload_digest: str = column("workload__digest")
+    protocol: Document = column("protocol__manifest")
+    protocol_digest: str = column("protocol__digest")
+    environment: Document = column("environment__manifest")
+
+
+@dataclass(frozen=True)
+class BoardRow:
+    entry: Entry
+    to_leader: noise.Gap | None
+    to_baseline: noise.Gap | None
+    is_baseline: bool
+    # The bar's length, as a percentage of the longest on the page.
+    bar: str
+    caveats: list[str]
+
+
+@dataclass(frozen=True)
+class Board:
+    group: GroupDetail
+    page: Page[BoardRow]
+    baseline: Entry | None
+    caveats: list[tuple[str, str]]
+
+
+@Prepared
+def _by_key(key: Any) -> QuerySet[Any, Any]:
+    return Group.objects.listed().filter(key=key).values_list(*paths_of(GroupDetail))
+
+
+def find_board(key: str, window: Window) -> Board | None:
+    if not (found := _by_key(key.lower())):
+        return None
+    group = GroupDetail(*found[0])
+    listed = [(Entry(*values[:-1]), values[-1]) for values in _ENTRIES.filter(group_id=group.id)[window.rows]]
+    entries: dict[Any, Entry] = {entry.id: entry for entry, _ in listed}
+    if elsewhere := {group.leader_id, group.runner_up_id, group.baseline_id} - {None, *entries}:
+        entries |= {entry.id: entry for entry in entries_with(pk__in=elsewhere)}
+    tell_apart(list(entries.values()))
+    group.leader, group.runner_up = entries.get(group.leader_id), entries.get(group.runner_up_id)
+    baseline = entries.get(group.baseline_id)
+    targets = [group.workload_digest, group.protocol_digest, group.source_slug, *(digest for _, digest in listed)]
+    caveats = list(
+        Caveat.objects.filter(active=True, target__in=targets).order_by("pk").values_list("scope", "target", "text")
+    )
+    longest = max((entry.value or 0 for entry, _ in listed if entry.rank), default=0)
+    rows = [
+        BoardRow(
+            entry,
+            entry.against(group.leader),
+            entry.against(baseline),
+            entry is baseline,
+            f"{max(entry.value / longest * 100, 1):.1f}" if entry.rank and entry.value and longest > 0 else "",
+            [text for _, target, text in caveats if target == digest],
+        )
+        for entry, digest in listed
+    ]
+    shared = [(scope, text) for scope, _, text in caveats if scope != Caveat.Scope.RUN]
+    return Board(group, window.page(rows), baseline, shared)

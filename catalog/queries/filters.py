@@ -1,0 +1,37 @@
+"""One set of filters for the run list's page and its JSON."""
+
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+
+from catalog.manifests.schemas.run import STATUSES
+from catalog.models import Environment, Run
+from catalog.policies import evidence, gpus
+from catalog.queries.wording import words
+
+
+def models_matching(name: str) -> list[str]:
+    """The catalog's GPU models that a name could mean: "H100" finds the SXM and the PCIe."""
+    wanted = gpus.identify(name)
+    models = Environment.objects.values_list("gpu", flat=True).distinct()
+    return [model for model in models if wanted.covers(gpus.identify(model))]
+
+
+def _choices(tokens: Any) -> list[tuple[str, str]]:
+    return [(token, words(token)) for token in tokens]
+
+
+class RunFilter(django_filters.FilterSet):
+    source = django_filters.CharFilter("source__slug", label="A source's slug")
+    operation = django_filters.CharFilter("operation__slug", label="An operation's slug")
+    implementation = django_filters.CharFilter("implementation__slug", label="An implementation's slug")
+    project = django_filters.CharFilter("implementation__project__slug", label="A project's slug")
+    group = django_filters.CharFilter("group__key", label="A comparison key")
+    gpu = django_filters.CharFilter(method="on_gpu", label="A GPU's name, in any usual spelling")
+    status = django_filters.ChoiceFilter(choices=_choices(STATUSES))
+    state = django_filters.ChoiceFilter(choices=[c for c in Run.State.choices if c[0] != Run.State.WITHDRAWN])
+    evidence = django_filters.ChoiceFilter(choices=_choices(evidence.LEVELS))
+
+    def on_gpu(self, runs: QuerySet[Run], _: str, name: str) -> QuerySet[Run]:
+        return runs.filter(environment__in=Environment.objects.filter(gpu__in=models_matching(name)))

@@ -1,0 +1,89 @@
+"""Groups as lists show them: what was measured and where, with the leader and the runner-up."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from catalog.models import Group, Run
+from catalog.policies import noise
+from catalog.queries import wording
+from catalog.queries.rows import ENTRY_PATHS, Entry, column, paths_of, place_of, tell_apart
+
+
+@dataclass
+class GroupRow:
+    id: int
+    key: str
+    metric: str
+    statistic: str
+    unit: str
+    run_count: int
+    ranked_count: int
+    leader_id: UUID | None
+    runner_up_id: UUID | None
+    baseline_id: UUID | None
+    operation_title: str = column("operation__title")
+    operation_slug: str = column("operation__slug")
+    family: str = column("operation__family")
+    workload_summary: str = column("workload__summary")
+    pass_name: str = column("workload__pass_name")
+    dtypes: str = column("workload__dtypes")
+    gpu: str = column("environment__gpu")
+    host: str = column("environment__host")
+    source_slug: str | None = column("source__slug")
+    source_name: str | None = column("source__name")
+    leader: Entry | None = field(default=None, init=False)
+    runner_up: Entry | None = field(default=None, init=False)
+
+    @property
+    def url(self) -> str:
+        return f"/groups/{self.key}"
+
+    @property
+    def place(self) -> str:
+        return place_of(self.gpu, self.host)
+
+    @property
+    def metric_name(self) -> str:
+        return wording.metric_name(self.metric, self.unit)
+
+    @property
+    def measured(self) -> str:
+        """ "forward time", "full peak memory", or just "time"."""
+        return f"{self.pass_name} {self.metric_name}".strip()
+
+    @cached_property
+    def lead(self) -> noise.Gap | None:
+        return self.leader.against(self.runner_up) if self.leader else None
+
+
+GROUP_ROW_PATHS = paths_of(GroupRow)
+# Built once, because resolving this many joins costs more than the query.
+_GROUP_VALUES = Group.objects.values_list(*GROUP_ROW_PATHS)
+_ENTRY_VALUES = Run.objects.values_list(*ENTRY_PATHS)
+
+
+def entries_with(**conditions: Any) -> list[Entry]:
+    return [Entry(*values) for values in _ENTRY_VALUES.filter(**conditions)]
+
+
+def groups_by_id(ids: Iterable[int]) -> list[GroupRow]:
+    """In the order given, in two queries."""
+    ids = list(ids)
+    found = {values[0]: GroupRow(*values) for values in _GROUP_VALUES.filter(pk__in=ids)}
+    groups = [found[pk] for pk in ids]
+    wanted = [pk for group in groups for pk in (group.leader_id, group.runner_up_id) if pk]
+    entries: dict[UUID | None, Entry] = {entry.id: entry for entry in entries_with(pk__in=wanted)}
+    for group in groups:
+        group.leader, group.runner_up = entries.get(group.leader_id), entries.get(group.runner_up_id)
+        if group.leader and group.runner_up:
+            tell_apart([group.leader, group.runner_up])
+    return groups
+
+
+def group_rows(groups: QuerySet[Group]) -> list[GroupRow]:
+    return groups_by_id(groups.values_list("pk", flat=True))

@@ -1,0 +1,36 @@
+from dataclasses import dataclass
+from datetime import datetime
+
+from catalog.models import Act
+from catalog.queries.paging import Page, Window
+
+
+@dataclass(frozen=True)
+class PublicAct:
+    """All that the public may know of an act."""
+
+    at: datetime
+    action: str
+    description: str
+    subject: str
+    subject_url: str
+    reason: str
+    undone: bool
+
+
+def public_acts(window: Window) -> Page[PublicAct]:
+    acts = Act.objects.filter(follows=None).select_related("undoes", "undone_by")[window.rows]
+    return window.page(
+        [
+            PublicAct(
+                act.created_at,
+                act.action,
+                str(act),
+                act.subject,
+                act.subject_url,
+                act.reason,
+                hasattr(act, "undone_by"),
+            )
+            for act in acts
+        ]
+    )

@@ -1,0 +1,125 @@
+"""Everything about one run, in three queries."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Q, QuerySet
+
+from catalog.manifests.digests import Document
+from catalog.models import Caveat, Run
+from catalog.policies import noise
+from catalog.queries.prepared import Prepared
+from catalog.queries.rows import ENTRY_PATHS, Entry, RunRow, column, paths_of, tell_apart
+
+NEIGHBOURS_EACH_SIDE = 3
+
+
+@dataclass
+class RunDetail(RunRow):
+    manifest: Document
+    source_native: bool
+    correction_reason: str
+    superseded_by_id: UUID | None
+    protocol: Document = column("protocol__manifest")
+    environment: Document = column("environment__manifest")
+    workload: Document | None = column("workload__manifest")
+    operation: Document | None = column("operation_spec__manifest")
+    implementation: Document | None = column("implementation__manifest")
+    project_slug: str | None = column("implementation__project__slug")
+    baseline_id: UUID | None = column("group__baseline_id")
+    source_license: str = column("source__license")
+    source_url: str = column("source__url")
+    source_attribution: str = column("source__attribution")
+    published_at: datetime = column("imported_by__published_at")
+    import_reason: str = column("imported_by__state_reason")
+
+    @property
+    def spec(self) -> Document:
+        return self.manifest["spec"]
+
+    @property
+    def short_id(self) -> str:
+        return str(self.id)[:13]
+
+    @property
+    def record(self) -> Document:
+        return {"run": self.manifest, "protocol": self.protocol, "environment": self.environment}
+
+    @property
+    def state_reason(self) -> str:
+        return self.import_reason if self.state == Run.State.WITHDRAWN else self.correction_reason
+
+    @property
+    def title(self) -> str:
+        if self.operation_title and self.implementation_name:
+            return f"{self.operation_title} · {self.name}"
+        return self.manifest["metadata"].get("title") or self.manifest["metadata"]["name"]
+
+
+@Prepared
+def _by_id(run_id: Any) -> QuerySet[Any, Any]:
+    return Run.objects.filter(pk=run_id).values_list(*paths_of(RunDetail))
+
+
+@Prepared
+def _by_digest(digest: Any) -> QuerySet[Any, Any]:
+    return Run.objects.filter(digest=digest).values_list(*paths_of(RunDetail))
+
+
+def find_run(reference: object) -> RunDetail | None:
+    """By id or by digest."""
+    text = str(reference).lower()
+    if text.startswith("sha256:"):
+        rows = _by_digest(text)
+    else:
+        try:
+            rows = _by_id(Run._meta.pk.get_db_prep_value(UUID(text), connection))
+        except ValueError:
+            return None
+    return RunDetail(*rows[0]) if rows else None
+
+
+@Prepared
+def _around(group: Any, first: Any, last: Any) -> QuerySet[Any, Any]:
+    near = Q(group_id=group, position__gte=first, position__lte=last) | Q(group_id=group, position=1)
+    return Run.objects.filter(near).values_list(*ENTRY_PATHS)
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    entry: Entry
+    is_this_run: bool
+    # How this run does against the neighbour.
+    gap: noise.Gap | None
+
+
+def neighbours_of(run: RunDetail) -> list[Neighbour]:
+    """The group's leader, and the runs ranked just above and below this one."""
+    if run.group_id is None:
+        return []
+    position = run.position or 1
+    rows = _around(run.group_id, position - NEIGHBOURS_EACH_SIDE, position + NEIGHBOURS_EACH_SIDE)
+    entries = sorted((Entry(*row) for row in rows), key=lambda entry: entry.position or 0)
+    tell_apart(entries)
+    return [Neighbour(entry, entry.id == run.id, run.against(entry)) for entry in entries]
+
+
+@Prepared
+def _caveats(run: Any, workload: Any, protocol: Any, source: Any) -> QuerySet[Any, Any]:
+    reaching = Caveat.objects.filter(active=True, target__in=[run, workload, protocol, source])
+    return reaching.order_by("pk").values_list("scope", "text")
+
+
+def caveats_of(run: RunDetail) -> list[tuple[str, str]]:
+    """Each with its scope."""
+    rows = _caveats(run.digest, run.spec["workloadDigest"], run.spec["protocolDigest"], run.source_slug)
+    return [(scope, text) for scope, text in rows]
+
+
+def runs_by_id(ids: Iterable[UUID]) -> dict[UUID, RunDetail]:
+    rows = Run.objects.filter(pk__in=set(ids)).values_list(*paths_of(RunDetail))
+    return {row[0]: RunDetail(*row) for row in rows}

@@ -1,0 +1,135 @@
+"""The sections of a run page, as labelled facts. What a source does not state stays "not stated"."""
+
+from typing import NamedTuple
+
+from catalog.manifests import measurements
+from catalog.manifests.digests import Document
+from catalog.policies import evidence, units, workloads
+from catalog.queries import wording
+from catalog.queries.run_detail import RunDetail
+from catalog.queries.wording import NOT_STATED, web_link, words
+
+SHOWN_SUITE_CASES = 40
+
+
+class Fact(NamedTuple):
+    label: str
+    text: str
+    link: str = ""
+    is_code: bool = False
+
+
+def headline(run: RunDetail) -> tuple[str, str]:
+    """The value, and what follows it: "82.1 ms" and "±0.07 · mean of 100"."""
+    if run.value is None:
+        return "No measurement", ""
+    samples = measurements.sample_count(run.spec)
+    statistic = words(run.statistic) if run.statistic != "unspecified" else "statistic not stated"
+    metric = "" if run.metric == "latency" else f"{run.metric_name}, "
+    return run.value_text, f"{run.interval_text} · {metric}{statistic}{f' of {samples:,}' if samples else ''}".strip()
+
+
+def source_metrics(run: RunDetail) -> str:
+    metrics = run.spec.get("sourceNative", {}).get("metrics", {})
+    return " · ".join(f"{words(name)} {value:.6g}" for name, value in metrics.items())
+
+
+def identity(run: RunDetail) -> list[Fact]:
+    known = run.implementation is not None
+    return [
+        Fact("implementation", run.name, f"/implementations/{run.implementation_slug}" if known else ""),
+        Fact("project", run.project_name or NOT_STATED, f"/projects/{run.project_slug}" if run.project_slug else ""),
+        Fact("revision", run.revision or NOT_STATED),
+        Fact("licence", run.license or NOT_STATED),
+        Fact("workload", run.workload_text),
+        Fact("comparison key", run.group_key, f"/groups/{run.group_key}", True)
+        if run.group_key
+        else Fact("comparison key", "none until its workload arrives"),
+        Fact("source", run.source_name, f"/sources/{run.source_slug}"),
+        Fact("external id", run.external_id or NOT_STATED, is_code=bool(run.external_id)),
+        Fact("digest", run.digest, is_code=True),
+    ]
+
+
+def correctness(run: RunDetail) -> tuple[str, list[Fact]]:
+    checked = run.spec.get("correctness", {})
+    policy = checked or (run.workload["spec"]["correctness"] if run.workload else {})
+    comparator = policy.get("comparator", "not_asserted")
+    if run.status != "passed":
+        sentence = f"The source reports that it did not pass: {words(run.status)}."
+    elif comparator == "not_asserted":
+        sentence = "Marked passed by the source; the correctness policy was not published."
+    else:
+        sentence = f"The source reports that it passed the check {comparator}."
+    return sentence, facts_of(checked)
+
+
+def workload(manifest: Document) -> list[Fact]:
+    spec = manifest["spec"]
+    facts = [Fact("pass", name)] if (name := workloads.pass_of(manifest)) else []
+    for parameter in workloads.parameters_of(manifest):
+        label = parameter.name if parameter.label in ("", parameter.name) else f"{parameter.label} ({parameter.name})"
+        facts.append(Fact(label, str(parameter.value)))
+    for name, tensor in spec.get("tensors", {}).items():
+        facts.append(Fact(name, f"{tensor['dtype']} {tensor['shape']}", is_code=True))
+    if not spec.get("tensors"):
+        facts += [Fact("dtype", ", ".join(workloads.dtypes_of(manifest)) or NOT_STATED), Fact("tensors", NOT_STATED)]
+    facts += [Fact(name, f"{scalar['value']} ({scalar['dtype']})") for name, scalar in spec.get("scalars", {}).items()]
+    cases = spec.get("cases", [])
+    for case in cases[:SHOWN_SUITE_CASES]:
+        axes = " · ".join(f"{name} = {value}" for name, value in case["axes"].items())
+        facts.append(Fact(f"case {case['externalId']}", axes))
+    if len(cases) > SHOWN_SUITE_CASES:
+        facts.append(Fact("more cases", f"{len(cases) - SHOWN_SUITE_CASES:,}, in the JSON"))
+    return facts + facts_of({"aggregation": spec.get("aggregation", {}), "definition": spec["correctness"]})
+
+
+def all_measurements(run: RunDetail) -> list[Fact]:
+    timing = run.spec.get("timing", {})
+    count = f" · n={timing['samples']}" if "samples" in timing else ""
+    facts = []
+    for name, value in timing.get("latencyNs", {}).items():
+        if name == "confidence95":
+            facts.append(Fact("latency · 95% interval", f"{run.value_text} {run.interval_text}"))
+        else:
+            short = {"minimum": "min", "maximum": "max"}.get(name, name)
+            facts.append(Fact(f"latency · {short}", units.format_value(value, "ns") + count))
+    for entry in run.spec.get("measurements", ()):
+        count = f" · n={entry['sampleCount']}" if "sampleCount" in entry else ""
+        label = f"{words(entry['metric'])} · {words(entry['statistic'])}"
+        facts.append(Fact(label, units.format_value(entry["value"], entry["unit"]) + count))
+    return facts
+
+
+def protocol(manifest: Document) -> list[Fact]:
+    spec = manifest["spec"]
+    harness = dict(spec["harness"])
+    named = Fact("harness", harness.pop("name"), web_link(harness.pop("repository", "")))
+    others = {key: spec.get(key, {}) for key in ("correctness", "comparability")}
+    return [named, *facts_of({"harness": harness, **spec["measurement"], **spec.get("devicePolicy", {}), **others})]
+
+
+def environment(manifest: Document, host: str) -> list[Fact]:
+    spec = manifest["spec"]
+    hardware = dict(spec["hardware"])
+    facts = [Fact("gpu", f"{hardware.pop('product')} ({hardware.pop('architecture')})")]
+    if host:
+        facts.append(Fact("host", host))
+    if hardware.get("formFactor", "").startswith("runner:"):
+        del hardware["formFactor"]
+    if "memoryBytes" in hardware:
+        hardware["memory"] = units.format_value(hardware.pop("memoryBytes"), "bytes")
+    software = spec["software"] or {"software": NOT_STATED}
+    image = {"image": spec["imageDigest"]} if "imageDigest" in spec else {}
+    return facts + facts_of(hardware | software | spec.get("settings", {}) | image)
+
+
+def artifacts(run: RunDetail) -> list[Fact]:
+    return [
+        Fact(kind, artifact["digest"], web_link(artifact["uri"]), True)
+        for kind, artifact in evidence.raw_evidence(run.spec)
+    ]
+
+
+def facts_of(document: Document) -> list[Fact]:
+    return [Fact(wording.label_of(path), text) for path, text in wording.flattened(document).items()]

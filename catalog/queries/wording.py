@@ -1,0 +1,65 @@
+"""One wording for each fact, wherever it is shown."""
+
+import re
+from typing import Any
+
+from catalog.manifests.digests import Document
+from catalog.manifests.measurements import CONFIDENCE_95
+from catalog.policies import units
+
+NOT_STATED = "not stated"
+
+
+def words(token: str) -> str:
+    return token.replace("_", " ")
+
+
+def metric_name(metric: str, unit: str) -> str:
+    if not metric:
+        return "no measurement"
+    return "time" if metric == "latency" and units.quantity_of(unit) is units.TIME else words(metric)
+
+
+def interval_text(value: float, low: float | None, high: float | None, kind: str, unit: str) -> str:
+    """In the unit that the value itself is shown in."""
+    if low is None or high is None:
+        return ""
+    _, factor = units.display_unit(value, unit)
+    if kind == CONFIDENCE_95:
+        return f"±{units.significant(max(value - low, high - value) * factor, 1)}"
+    return f"({kind} {units.significant(low * factor)}–{units.significant(high * factor)})"
+
+
+def plain(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(plain, value))
+    return str(value)
+
+
+def flattened(document: Document, prefix: str = "") -> dict[str, str]:
+    """Every value of a document, by its dotted path."""
+    fields = {}
+    for key, value in document.items():
+        if isinstance(value, dict):
+            fields |= flattened(value, f"{prefix}{key}.")
+        elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            fields |= flattened({str(index): item for index, item in enumerate(value)}, f"{prefix}{key}.")
+        else:
+            fields[f"{prefix}{key}"] = plain(value)
+    return fields
+
+
+def label_of(path: str) -> str:
+    """ "measurement.primaryStatistic" becomes "measurement primary statistic"."""
+    return re.sub(r"(?<=[a-z])([A-Z])", lambda match: f" {match[1].lower()}", path).replace(".", " ")
+
+
+def web_link(text: str) -> str:
+    """Manifests may hold any text where an address belongs, and only web addresses become links."""
+    return text if re.fullmatch(r"https?://[^\s<>\"]+", text, re.IGNORECASE) else ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

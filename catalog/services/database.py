@@ -1,0 +1,97 @@
+"""The catalog's write lock, and bulk writes that skip the ORM's cost for each row."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+
+BATCH_SIZE = 900
+_CATALOG_LOCK = 0x4B49
+_STORED_AS_GIVEN = {"CharField", "TextField", "SlugField", "FloatField", "BooleanField", "PositiveIntegerField"}
+T = TypeVar("T")
+Columns = dict[str, Any]
+
+
+def lock_catalog() -> None:
+    """Held until the transaction ends, so that two writers never rank one group from different views of it."""
+    # SQLite's immediate transactions already exclude each other.
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_CATALOG_LOCK])
+
+
+def batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(itertools.islice(iterator, size)):
+        yield batch
+
+
+def pages(rows: models.QuerySet[Any], *columns: str) -> Iterator[list[Columns]]:
+    """All rows, a batch at a time. Unlike an open cursor, this allows writing to the table meanwhile."""
+    ordered = rows.order_by("pk").values("pk", *columns)
+    page = list(ordered[:BATCH_SIZE])
+    while page:
+        yield page
+        page = list(ordered.filter(pk__gt=page[-1]["pk"])[:BATCH_SIZE]) if len(page) == BATCH_SIZE else []
+
+
+def lookup(model: type[models.Model], key: str, wanted: Iterable[Any], column: str = "pk") -> dict[Any, Any]:
+    rows = model._default_manager.order_by().values_list(key, column)
+    return {name: value for batch in batches(set(wanted)) for name, value in rows.filter(**{f"{key}__in": batch})}
+
+
+def insert(model: type[models.Model], rows: Sequence[Columns]) -> None:
+    if not rows:
+        return
+    fields = [field for field in model._meta.concrete_fields if field.attname in rows[0] or not field.primary_key]
+    defaults = {field.attname: field.get_default() for field in fields if field.attname not in rows[0]}
+    names = ", ".join(f'"{field.column}"' for field in fields)
+    sql = f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES ({", ".join(["%s"] * len(fields))})'
+    _execute(sql, fields, [defaults | row for row in rows])
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """The derived columns of one row that are not what they should be."""
+
+    model: type[models.Model]
+    pk: Any
+    name: str
+    stored: Columns
+    expected: Columns
+
+
+def changes(model: type[models.Model], name: str, stored: Columns, expected: Columns) -> Iterator[Change]:
+    if wrong := {column: value for column, value in expected.items() if stored[column] != value}:
+        yield Change(model, stored["pk"], name, stored, wrong)
+
+
+def apply(pending: Iterable[Change]) -> int:
+    count = 0
+    for batch in batches(pending):
+        count += len(batch)
+        alike = defaultdict(list)
+        for change in batch:
+            alike[change.model, tuple(change.expected)].append(change.expected | {"id": change.pk})
+        for (model, columns), rows in alike.items():
+            fields = {field.attname: field for field in model._meta.concrete_fields}
+            assignments = ", ".join(f'"{fields[column].column}" = %s' for column in columns)
+            sql = f'UPDATE "{model._meta.db_table}" SET {assignments} WHERE id = %s'
+            _execute(sql, [fields[column] for column in (*columns, "id")], rows)
+    return count
+
+
+def _execute(sql: str, fields: list[Any], rows: Sequence[Columns]) -> None:
+    database = connections[DEFAULT_DB_ALIAS]
+    columns = []
+    for field in fields:
+        values = [row[field.attname] for row in rows]
+        stored_as = field.target_field if field.is_relation else field
+        if type(stored_as).__name__ not in {*_STORED_AS_GIVEN, "BigAutoField"}:
+            values = [None if value is None else stored_as.get_db_prep_save(value, database) for value in values]
+        columns.append(values)
+    with database.cursor() as cursor:
+        cursor.executemany(sql, list(zip(*columns, strict=True)))

@@ -1,0 +1,9 @@
+class Refused(Exception):
+    """A write that was not made. The message is for the person who asked for it."""
+
+    status = 409
+
+
+class AlreadyDecided(Refused):
+    def __init__(self, what: object) -> None:
+        super().__init__(f"“{what}” has been changed by someone else, or does not allow this now. Nothing was changed.")

@@ -1,0 +1,73 @@
+"""What publishing would do, found by doing it and rolling back. So what previews cleanly also publishes cleanly."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from catalog.manifests.digests import Document
+from catalog.models import Act, Group, Import, Run, Source
+from catalog.queries.rows import RunRow, run_rows
+from catalog.services import database
+from catalog.services.publishing import publish
+
+SHOWN_ROWS = 200
+
+
+def catalog_version() -> str:
+    """Changes whenever ranks may have."""
+    published = Import.objects.filter(published_at__isnull=False).count()
+    return f"{published}.{Act.objects.values_list('pk', flat=True).first()}"
+
+
+def update_preview(staged: Import) -> None:
+    with transaction.atomic():
+        database.lock_catalog()
+        version = catalog_version()
+        trial = Import.objects.get(pk=staged.pk)
+        if trial.state != Import.State.STAGED:
+            return
+        publish(trial)
+        preview = _describe(trial) | {"version": version, "at": f"{timezone.now():%Y-%m-%d %H:%M}"}
+        transaction.set_rollback(True)
+    staged.preview = preview
+    staged.save(update_fields=["preview"])
+
+
+def _describe(trial: Import) -> Document:
+    runs = Run.objects.filter(imported_by=trial)
+    others = Run.objects.exclude(imported_by=trial).filter(group__in=runs.values("group"))
+    joined = set(others.listed().values_list("group_id", flat=True))
+    # In each group that this import would lead, the best of the earlier runs.
+    behind = others.filter(group__leader__imported_by=trial, rank__isnull=False).order_by("position")
+    displaced = dict(reversed(behind.values_list("group_id", "pk")))
+    pairs = list(Group.objects.filter(pk__in=list(displaced)[:SHOWN_ROWS]).values_list("leader_id", "pk"))
+    rows = {
+        row.id: row for row in run_rows(Run.objects.filter(pk__in=[r for p, g in pairs for r in (p, displaced[g])]))
+    }
+    shown = run_rows(runs.filter(rank=None).order_by("pk")[:SHOWN_ROWS])
+    shown += run_rows(runs.filter(rank__isnull=False).order_by("pk")[: SHOWN_ROWS - len(shown)])
+    return {
+        "counts": trial.counts,
+        "groups": runs.exclude(group=None).values("group").distinct().count(),
+        "joined": len(joined),
+        "unranked": runs.filter(rank=None).count(),
+        "sources": list(Source.objects.filter(pk__in=runs.values("source")).values("name", "license", "terms")),
+        "licenses": sorted(set(runs.values_list("implementation__license", flat=True).distinct()) - {None, ""}),
+        "runs": [_run(row) | {"joins": row.group_id in joined} for row in shown],
+        "displaced_count": len(displaced),
+        "displaced": [{"new": _run(rows[leader]), "old": _run(rows[displaced[group]])} for leader, group in pairs],
+    }
+
+
+def _run(row: RunRow) -> Document:
+    return {
+        "url": row.url,
+        "operation": row.operation_title,
+        "workload": row.workload_text,
+        "implementation": row.name,
+        "gpu": row.place,
+        "value": row.value_text,
+        "rank": row.rank,
+        "of": row.ranked_count,
+        "group": row.group_key,
+        "unranked": row.unranked_text,
+    }

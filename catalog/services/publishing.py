@@ -1,0 +1,83 @@
+"""The one path by which anything becomes public. It is idempotent, and all or nothing."""
+
+import uuid
+from functools import cache
+
+from django.db import transaction
+from django.utils import timezone
+
+from catalog.models import Import, Run
+from catalog.models.base import uuid7
+from catalog.services import columns, database, standings
+from catalog.services.chunks import Item, read_chunks
+from catalog.services.definitions import ensure_source, publish_definitions
+from catalog.services.errors import AlreadyDecided
+from catalog.services.screening import Progress
+from catalog.services.staging import describe, note
+
+DIRECT_SOURCE = {"slug": "direct", "name": "Direct imports"}
+
+
+@transaction.atomic
+def publish(staged: Import, progress: Progress = lambda _: None) -> None:
+    database.lock_catalog()
+    now = timezone.now()
+    waiting = Import.objects.filter(pk=staged.pk, state=Import.State.STAGED)
+    if not waiting.update(state=Import.State.PUBLISHED, published_at=now):
+        raise AlreadyDecided(staged)
+    staged.refresh_from_db()
+    publish_definitions(staged)
+    _complete_earlier_runs()
+    added = _publish_runs(staged, progress)
+    standings.refresh(staged.runs.all())
+    # Another import may have brought some of these runs since this one was read.
+    staged.counts |= {"new": added, "existing": staged.counts["existing"] + staged.counts["new"] - added}
+    note(staged, f"Published {describe(staged.counts)}.")
+    staged.save(update_fields=["counts", "log"])
+    staged.chunks.all().delete()
+    staged.uploads.all().delete()
+
+
+def _complete_earlier_runs() -> None:
+    for incomplete in (Run.objects.filter(group=None), Run.objects.filter(implementation=None)):
+        for batch in database.batches(incomplete.values_list("pk", flat=True)):
+            runs = Run.objects.filter(pk__in=batch)
+            if database.apply(columns.run_changes(runs, create_groups=True)):
+                standings.refresh(runs)
+
+
+def _publish_runs(staged: Import, progress: Progress) -> int:
+    added = 0
+    source_id = cache(lambda slug: ensure_source(slug) if slug else ensure_source("direct", DIRECT_SOURCE))
+    for chunk in read_chunks(staged, "BenchmarkRun"):
+        existing = database.lookup(Run, "digest", (item["digest"] for item in chunk), "status")
+        items = [item for item in chunk if item["digest"] not in existing]
+        derived = columns.run_columns([item["manifest"]["spec"] for item in items], create_groups=True)
+        rows = [
+            {
+                "id": run_id,
+                "digest": item["digest"],
+                "manifest": item["manifest"],
+                "source_id": source_id(
+                    item["source"] or item["manifest"]["spec"].get("sourceNative", {}).get("source")
+                ),
+                "imported_by_id": staged.pk,
+                **row,
+            }
+            for item, row, run_id in zip(items, derived, _ids(items), strict=True)
+        ]
+        database.insert(Run, rows)
+        added += len(rows)
+        progress(f"published {added:,} runs")
+    return added
+
+
+def _ids(items: list[Item]) -> list[uuid.UUID]:
+    """A run keeps the id that it came with, so that its permalink works here, unless another run has that id."""
+    wanted = [uuid.UUID(item["id"]) if item["id"] else None for item in items]
+    taken = set(database.lookup(Run, "id", filter(None, wanted), "status"))
+    ids = []
+    for run_id in wanted:
+        ids.append(run_id if run_id and run_id not in taken else uuid7())
+        taken.add(ids[-1])
+    return ids

@@ -1,0 +1,72 @@
+"""Reading files into a staged import. Nothing staged is public."""
+
+import contextlib
+from dataclasses import asdict
+
+from django.utils import timezone
+
+from catalog.manifests.bundle import ArtifactEntry, CaveatEntry, Entry, ImplementationEntry, RunEntry, SourceEntry
+from catalog.manifests.manifest import Manifest
+from catalog.models import Import
+from catalog.readers import reading
+from catalog.readers.common.hints import Hints
+from catalog.services.chunks import ChunkWriter, Item
+from catalog.services.screening import Progress, Screen, Tally, storable
+
+_PLAIN_KINDS = {SourceEntry: "source", ArtifactEntry: "artifact", CaveatEntry: "caveat"}
+
+
+def stage(target: Import, inputs: list[reading.Input], hints: Hints, progress: Progress = lambda _: None) -> Tally:
+    """Starts afresh, so an import that was interrupted can be staged again."""
+
+    def report(text: str) -> None:
+        Import.objects.filter(pk=target.pk).update(progress=text)
+        progress(text)
+
+    Import.objects.filter(pk=target.pk).update(state=Import.State.READING)
+    target.chunks.all().delete()
+    screen, writer = Screen(report), ChunkWriter(target)
+    holds_anything = False
+    for entry, is_first in screen.entries(reading.read(inputs, hints)):
+        if is_first:
+            writer.add(*_item(entry))
+            holds_anything = True
+    writer.flush()
+    target.files = _digests(inputs)
+    target.counts, target.problems, target.progress = screen.tally.counts, screen.tally.problems, ""
+    target.state = Import.State.STAGED if holds_anything else Import.State.FAILED
+    target.state_reason = "" if holds_anything else "Nothing in it could be read."
+    note(target, f"Read {describe(target.counts)}.")
+    target.save()
+    return screen.tally
+
+
+def note(target: Import, text: str) -> None:
+    target.log += f"{timezone.now():%Y-%m-%d %H:%M:%S} {storable(text)}\n"
+
+
+def describe(counts: dict[str, int]) -> str:
+    words = {"existing": "already present", "rejected": "refused", "skipped": "skipped"}
+    others = [f"{counts[name]:,} {word}" for name, word in words.items() if counts.get(name)]
+    return ", ".join([f"{counts.get('new', 0):,} new run{'' if counts.get('new') == 1 else 's'}", *others])
+
+
+def _item(entry: Entry) -> tuple[str, Item]:
+    if isinstance(entry, Manifest):
+        return entry.kind, {"digest": entry.digest, "manifest": entry.document}
+    if isinstance(entry, ImplementationEntry):
+        kind, item = _item(entry.manifest)
+        return kind, item | {"project": entry.project_slug}
+    if isinstance(entry, RunEntry):
+        kind, item = _item(entry.manifest)
+        return kind, item | {"id": entry.id, "source": entry.source}
+    return _PLAIN_KINDS[type(entry)], asdict(entry)
+
+
+def _digests(inputs: list[reading.Input]) -> list[dict[str, str]]:
+    digests = []
+    for file in (file for given in inputs for file in given.files):
+        # A file that cannot be opened is already among the problems.
+        with contextlib.suppress(OSError):
+            digests.append({"name": storable(file.name), "digest": file.digest()})
+    return digests

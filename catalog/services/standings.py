@@ -1,0 +1,92 @@
+"""States, ranks and group summaries. They are computed when something is published or corrected."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import F, QuerySet
+
+from catalog.models import Group, Import, Run
+from catalog.policies import rank
+from catalog.services import database
+from catalog.services.database import Change, Columns, changes
+
+_SUMMARY = ("source_id", "run_count", "ranked_count", "leader_id", "runner_up_id", "baseline_id")
+_STANDING = ("state", "rank", "position", "unranked_because")
+
+
+def refresh(runs: QuerySet[Run]) -> None:
+    """Brings these runs and all their rivals up to date. The caller holds the catalog lock."""
+    refresh_groups(runs.filter(group__isnull=False).values_list("group_id", flat=True).distinct())
+    database.apply(ungrouped_changes(runs))
+
+
+def refresh_groups(group_ids: Iterable[Any]) -> None:
+    for batch in database.batches(sorted(group_ids)):
+        database.apply(list(group_changes(batch)))
+
+
+def ungrouped_changes(runs: QuerySet[Run]) -> Iterator[Change]:
+    for member in list(_members(runs.filter(group=None))):
+        yield from _run_changes(member, _standing(member))
+
+
+def group_changes(group_ids: list[int]) -> Iterator[Change]:
+    members = defaultdict(list)
+    for member in _members(Run.objects.filter(group_id__in=group_ids)):
+        members[member.group_id].append(member)
+    for group in Group.objects.filter(pk__in=group_ids).values("pk", "key", "unit", *_SUMMARY):
+        standings = {member.pk: _standing(member) for member in members[group["pk"]]}
+        eligible = [member for member in members[group["pk"]] if not standings[member.pk]["unranked_because"]]
+        ranked = rank.rank(eligible, group["unit"])
+        for position, (place, member) in enumerate(ranked, 1):
+            standings[member.pk] |= {"rank": place, "position": position}
+        for member in members[group["pk"]]:
+            yield from _run_changes(member, standings[member.pk])
+        listed = [member for member in members[group["pk"]] if standings[member.pk]["state"] != Run.State.WITHDRAWN]
+        yield from changes(Group, group["key"], group, _summary([member for _, member in ranked], listed))
+
+
+def _members(runs: QuerySet[Run]) -> Iterable[Any]:
+    return runs.annotate(
+        import_state=F("imported_by__state"),
+        is_baseline=F("implementation__is_baseline"),
+        implementation_slug=F("implementation__slug"),
+    ).values_list(
+        *("pk", "digest", "group_id", "source_id", "workload_id", "operation_id", "implementation_id", "status"),
+        *("value", "low", "high", "interval_kind", "source_native", "observed_at", "correction", *_STANDING),
+        *("import_state", "is_baseline", "implementation_slug"),
+        named=True,
+    )
+
+
+def _standing(member: Any) -> Columns:
+    withdrawn = member.import_state == Import.State.WITHDRAWN
+    state = str(Run.State.WITHDRAWN if withdrawn else member.correction or Run.State.PUBLISHED)
+    facts = rank.Standing(
+        state=state,
+        status=member.status,
+        has_workload=member.workload_id is not None,
+        has_operation=member.operation_id is not None,
+        has_implementation=member.implementation_id is not None,
+        has_measurement=member.value is not None,
+    )
+    return {"state": state, "rank": None, "position": None, "unranked_because": " ".join(rank.unranked_because(facts))}
+
+
+def _run_changes(member: Any, expected: Columns) -> Iterator[Change]:
+    return changes(Run, member.digest, {name: getattr(member, name) for name in ("pk", *_STANDING)}, expected)
+
+
+def _summary(ranked: list[Any], listed: list[Any]) -> Columns:
+    # A leader's own older revision is no rival, so it is the runner-up only where there is no other.
+    rivals = [member for member in ranked[1:] if member.implementation_slug != ranked[0].implementation_slug]
+    earliest = min(listed, key=lambda member: (member.observed_at, member.digest), default=None)
+    return {
+        "source_id": earliest.source_id if earliest else None,
+        "run_count": len(listed),
+        "ranked_count": len(ranked),
+        "leader_id": next((member.pk for member in ranked), None),
+        "runner_up_id": next((member.pk for member in rivals or ranked[1:]), None),
+        "baseline_id": next((member.pk for member in ranked if member.is_baseline), None),
+    }

@@ -1,0 +1,22 @@
+from typing import Any
+
+from celery import shared_task
+from django.db import transaction
+
+from catalog.models import Import
+from catalog.services import intake, preview
+
+
+def enqueue(task: Any, *arguments: str) -> None:
+    """After the commit, so that the worker finds the rows it is told about."""
+    transaction.on_commit(lambda: task.delay(*arguments), robust=True)
+
+
+@shared_task
+def read_import(import_id: str) -> None:
+    intake.read_queued(Import.objects.get(pk=import_id))
+
+
+@shared_task
+def preview_import(import_id: str) -> None:
+    preview.update_preview(Import.objects.get(pk=import_id))

@@ -1,0 +1,47 @@
+"""Available in every template."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+from catalog.policies import gpus
+from catalog.queries import wording
+from catalog.queries.run_facts import Fact
+
+register = template.Library()
+register.filter("words", wording.words)
+register.filter("counted", wording.counted)
+register.filter("web_link", wording.web_link)
+register.filter("gpu_slug", gpus.slug_of)
+
+
+@register.filter
+def thousands(number: int) -> str:
+    return f"{number:,}"
+
+
+@register.filter
+def facts(items: Iterable[Fact]) -> SafeString:
+    """A run page has some fifty of these, and a template loop over them would be a third of its time."""
+    return mark_safe(f'<dl class="facts">{"".join(map(_fact, items))}</dl>')
+
+
+def _fact(fact: Fact) -> str:
+    text: str = escape(fact.text)
+    if fact.is_code:
+        text = f"<code>{text}</code>"
+    if fact.link:
+        text = f'<a href="{escape(fact.link)}" rel="nofollow">{text}</a>'
+    unstated = ' class="muted"' if fact.text == wording.NOT_STATED else ""
+    return f"<div><dt>{escape(fact.label)}</dt> <dd{unstated}>{text}</dd></div>\n"
+
+
+@register.simple_tag(takes_context=True)
+def changed_query(context: Any, name: str, value: str) -> str:
+    """This page's query string with one parameter changed. Django's own tag cannot take the name from a variable."""
+    query = context["request"].GET.copy()
+    query[name] = value
+    return f"?{query.urlencode()}"

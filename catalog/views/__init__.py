@@ -1,0 +1,1 @@
+"""Pages. Each view parses its request, calls one query and presents the result."""

@@ -1,0 +1,70 @@
+import json
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from catalog.manifests.schemas.run import STATUSES
+from catalog.models import Environment, Run, Source
+from catalog.policies import evidence
+from catalog.queries import citation, flags, run_facts
+from catalog.queries.filters import RunFilter
+from catalog.queries.paging import Page, runs_after
+from catalog.queries.run_detail import caveats_of, find_run, neighbours_of
+from catalog.views.common import found, site_url, uuid_or_none
+
+
+@require_safe
+def run_page(request: HttpRequest, reference: str) -> HttpResponse:
+    run = found(find_run(reference))
+    permalink, today = site_url(request) + run.url, timezone.now().date()
+    value, qualifier = run_facts.headline(run)
+    verdict, checks = run_facts.correctness(run)
+    all_flags = flags.flags_of(run, caveats_of(run))
+    context = {
+        "run": run,
+        "value": value,
+        "qualifier": qualifier,
+        "evidence_meaning": evidence.LEVELS[run.evidence],
+        "stale": next((flag["message"] for flag in all_flags if flag["code"] == "STALE"), ""),
+        "flags": [flag for flag in all_flags if flag["code"] != "STALE"],
+        "neighbours": neighbours_of(run),
+        "source_metrics": run_facts.source_metrics(run),
+        "identity": run_facts.identity(run),
+        "correctness": verdict,
+        "checks": checks,
+        "workload": run_facts.workload(run.workload) if run.workload else None,
+        "measurements": run_facts.all_measurements(run),
+        "protocol": run_facts.protocol(run.protocol),
+        "environment": run_facts.environment(run.environment, run.host),
+        "artifacts": run_facts.artifacts(run),
+        "record": json.dumps(run.record, indent=2, ensure_ascii=False),
+        "citation": citation.plain_citation(run, permalink, today),
+        "bibtex": citation.bibtex(run, permalink, today),
+        "published": run.published_at.date().isoformat(),
+        "json_url": f"/api/v1{run.url}",
+    }
+    return render(request, "catalog/run.html", context)
+
+
+@require_safe
+def run_list(request: HttpRequest) -> HttpResponse:
+    filters = RunFilter(request.GET, Run.objects.listed())
+    gpu_names = set(Environment.objects.values_list("gpu", flat=True).distinct()) | {request.GET.get("gpu", "")}
+    options = {
+        "source": Source.objects.values_list("slug", "name"),
+        "gpu": [(name, name) for name in sorted(gpu_names - {""})],
+        "status": [(status, status.replace("_", " ")) for status in STATUSES],
+        "evidence": [(level, level) for level in evidence.LEVELS],
+    }
+    context = {
+        "page": runs_after(filters.qs, uuid_or_none(request.GET.get("cursor"))) if filters.is_valid() else Page([]),
+        "errors": filters.errors,
+        "pickers": [(name, request.GET.get(name, ""), choices) for name, choices in options.items()],
+        "kept": [
+            (name, request.GET[name]) for name in filters.filters if name not in options and request.GET.get(name)
+        ],
+        "json_url": f"/api/v1/runs?{request.GET.urlencode()}",
+    }
+    return render(request, "catalog/runs.html", context)

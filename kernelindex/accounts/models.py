@@ -1,0 +1,47 @@
+from functools import cached_property
+from typing import Any
+
+from django.contrib.auth.models import AbstractUser
+from django.core.validators import MaxLengthValidator, RegexValidator
+from django.db import models
+
+MODERATORS = "Moderators"
+# Usernames stand beside public statements, so look-alike letters and e-mail addresses are kept out of them.
+USERNAME_VALIDATORS = [
+    RegexValidator(
+        r"\A[A-Za-z0-9][A-Za-z0-9._-]*\Z", "Use letters, digits and . _ - only, starting with a letter or digit."
+    ),
+    MaxLengthValidator(40),
+]
+
+
+class User(AbstractUser):
+    """A suspended account can still log in, export its data and delete itself, but writes nothing else."""
+
+    suspended = models.BooleanField(default=False, editable=False)
+
+    def get_absolute_url(self) -> str:
+        return f"/people/{self.username}"
+
+    @cached_property
+    def may_moderate(self) -> bool:
+        if self.suspended or not self.is_active:
+            return False
+        return self.is_staff or self.is_superuser or self.groups.filter(name=MODERATORS).exists()
+
+    def has_perm(self, perm: str, obj: Any = None) -> bool:
+        return not self.suspended and super().has_perm(perm, obj)
+
+
+class Account(User):
+    """A user as moderators see one: no password, no permissions."""
+
+    class Meta:
+        proxy = True
+
+
+class SetupLink(models.Model):
+    token_digest = models.CharField(max_length=64, unique=True)
+
+    def __str__(self) -> str:
+        return "Link that creates the first moderator"

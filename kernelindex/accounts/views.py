@@ -1,0 +1,103 @@
+from typing import Any
+
+from allauth.account.forms import SignupForm
+from allauth.account.models import EmailAddress
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import login, logout
+from django.contrib.auth.decorators import login_required
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+
+from attestations import queries
+from attestations.models import Attestation
+from attestations.views import drafts
+from catalog.queries.paging import Window
+from catalog.services.errors import Refused
+from kernelindex.accounts import moderators, services
+from kernelindex.accounts.models import User
+
+SHOWN_ROWS = 25
+
+
+@never_cache
+@require_safe
+@login_required
+def account(request: HttpRequest) -> HttpResponse:
+    user: Any = request.user
+    window = Window.at(request.GET.get("page"), SHOWN_ROWS)
+    lists = {
+        "statements": window.page(queries.statements_with_runs(user.attestations.all()[window.rows])),
+        "reports": window.page(list(user.reports.select_related("run").order_by("-created_at")[window.rows])),
+        "imports": window.page(list(user.imports.defer("preview", "problems", "files")[window.rows])),
+    }
+    longest = max(lists.values(), key=lambda page: bool(page.next))
+    return render(request, "accounts/account.html", {**lists, "page": longest, "draft": drafts.waiting_url(request)})
+
+
+@require_safe
+def profile(request: HttpRequest, username: str) -> HttpResponse:
+    person, window = get_object_or_404(User, username=username, is_active=True), Window.at(request.GET.get("page"))
+    statements = queries.statements_with_runs(Attestation.objects.public().filter(author=person)[window.rows])
+    return render(request, "accounts/profile.html", {"person": person, "page": window.page(statements)})
+
+
+@never_cache
+@require_safe
+@login_required
+def export(request: HttpRequest) -> HttpResponse:
+    user: Any = request.user
+    headers = {"Content-Disposition": 'attachment; filename="kernelindex-account.json"'}
+    return JsonResponse(services.export_of(user), json_dumps_params={"indent": 2}, headers=headers)
+
+
+class DeleteForm(forms.Form):
+    username = forms.CharField(label="Type your username to confirm")
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@login_required
+def delete(request: HttpRequest) -> HttpResponse:
+    user: Any = request.user
+    form = DeleteForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            if form.cleaned_data["username"] != user.username:
+                raise Refused(f"Type {user.username} exactly.")
+            services.delete_account(user)
+        except Refused as refusal:
+            form.add_error("username", str(refusal))
+        else:
+            logout(request)
+            messages.success(request, "Your account is deleted.")
+            return redirect("home")
+    return render(request, "accounts/delete.html", {"form": form})
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def first_moderator(request: HttpRequest, token: str) -> HttpResponse:
+    if not moderators.setup_links(token).exists():
+        raise Http404
+    form = SignupForm(request.POST if request.method == "POST" else None)
+    if not form.is_valid():
+        return render(request, "accounts/setup.html", {"form": form})
+    with transaction.atomic():
+        if not moderators.setup_links(token).delete()[0]:
+            raise Http404
+        if form.account_already_exists:
+            transaction.set_rollback(True)
+            form.add_error("email", "Another account has this address. Use a different one.")
+            user = None
+        else:
+            user = form.save(request)
+            moderators.appoint_first(user)
+            # Whoever holds this link runs the server, and may not have mail working yet.
+            EmailAddress.objects.filter(user=user).update(verified=True)
+    if user is None:
+        return render(request, "accounts/setup.html", {"form": form})
+    login(request, user)
+    return redirect("admin:index")

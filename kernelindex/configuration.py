@@ -1,0 +1,76 @@
+"""Reading settings from the environment. A wrong one stops start-up with its name."""
+
+import contextlib
+import os
+import secrets
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+T = TypeVar("T")
+
+
+def setting(name: str, parse: Callable[[str], T], default: T) -> T:
+    if not (text := os.environ.get(name, "").strip()):
+        return default
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name} is wrong: {error}") from None
+
+
+def switch(text: str) -> bool:
+    if text.lower() not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError("write true or false")
+    return text.lower() in ("1", "true", "yes", "on")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError("write a whole number, zero or more")
+    return int(text)
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def url_with(*schemes: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if urlsplit(text).scheme not in schemes:
+            raise ValueError(f"write a URL that starts with {' or '.join(f'{scheme}://' for scheme in schemes)}")
+        return text
+
+    return parse
+
+
+def postgresql(text: str) -> dict[str, Any]:
+    return dict(environ.Env.db_url_config(url_with("postgres", "postgresql")(text)))
+
+
+def smtp(text: str) -> dict[str, Any]:
+    return environ.Env.email_url_config(url_with("smtp", "smtp+tls", "smtp+ssl")(text))
+
+
+def prepared_folder(folder: Path) -> Path:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(f"KERNELINDEX_DATA_DIR is wrong: cannot create {folder} ({error})") from None
+    return folder.resolve()
+
+
+def stored_secret(path: Path) -> str:
+    """Generated once. Linking a finished file into place keeps two first starts from using different keys."""
+    if not path.exists():
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            with contextlib.suppress(FileExistsError):
+                path.hardlink_to(draft.name)
+    return path.read_text().strip()

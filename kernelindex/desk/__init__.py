@@ -1,0 +1,1 @@
+"""The moderation desk: the Django admin, opened to the Moderators group."""

@@ -1,0 +1,48 @@
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.http import urlencode
+
+OLDEST_SHOWN = 5
+
+
+class DeskSite(admin.AdminSite):
+    site_header = site_title = "KernelIndex moderation"
+    index_title = "Queues"
+    index_template = "desk/index.html"
+    enable_nav_sidebar = False
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        return getattr(request.user, "may_moderate", False)
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """There is one log-in form for the whole site, so that its throttling cannot be sidestepped here."""
+        if self.has_permission(request):
+            return redirect("admin:index")
+        if request.user.is_authenticated:
+            raise PermissionDenied("The moderation desk is for moderators.")
+        following = urlencode({"next": request.GET.get("next") or reverse("admin:index")})
+        return redirect(f"{reverse('account_login')}?{following}")
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
+        queues = []
+        for model_admin in self._registry.values():
+            queue = getattr(model_admin, "queue", lambda: None)()
+            if queue and model_admin.has_view_or_change_permission(request):
+                url = reverse(f"admin:{model_admin.opts.app_label}_{model_admin.opts.model_name}_changelist")
+                items = queue.waiting.order_by(queue.since)[:OLDEST_SHOWN]
+                oldest = [(item, f"{url}{item.pk}/change/", _follow(item, queue.since)) for item in items]
+                size = queue.waiting.count()
+                queues.append({"title": queue.title, "url": f"{url}?{queue.query}", "size": size, "oldest": oldest})
+        return super().index(request, {"queues": sorted(queues, key=lambda queue: -queue["size"])})
+
+
+def _follow(item: Any, path: str) -> Any:
+    for step in path.split("__"):
+        item = getattr(item, step)
+    return item

@@ -1,0 +1,155 @@
+"""Every environment variable read here is described in docs/operating.md."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import platformdirs
+
+from kernelindex import configuration as parse
+from kernelindex.configuration import setting
+
+django_stubs_ext.monkeypatch()
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+DATA_DIR = parse.prepared_folder(
+    setting("KERNELINDEX_DATA_DIR", Path, platformdirs.user_data_path("kernelindex")).expanduser()
+)
+DEBUG = setting("KERNELINDEX_DEBUG", parse.switch, False)
+SECRET_KEY = setting("KERNELINDEX_SECRET_KEY", str, "") or parse.stored_secret(DATA_DIR / "secret-key")
+SITE_URL = setting("KERNELINDEX_SITE_URL", parse.url_with("https", "http"), "").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("KERNELINDEX_ALLOWED_HOSTS", parse.names, [])]
+if SITE_URL:
+    ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+TRUSTED_PROXIES = setting("KERNELINDEX_TRUSTED_PROXIES", parse.count, 0)
+KERNELBENCH_REPOSITORY = setting("KERNELINDEX_KERNELBENCH_REPOSITORY", str, "")
+
+INSTALLED_APPS = [
+    "kernelindex",
+    "kernelindex.accounts",
+    "catalog",
+    "attestations",
+    "kernelindex.desk.apps.DeskConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "kernelindex.middleware.forgiving_addresses",
+]
+ROOT_URLCONF = "kernelindex.urls"
+WSGI_APPLICATION = "kernelindex.wsgi.application"
+APPEND_SLASH = False
+CSRF_FAILURE_VIEW = "kernelindex.errors.expired_form"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel carries the templates inside this package; a checkout has them beside it.
+        "DIRS": [next(folder for root in (PACKAGE_DIR, PACKAGE_DIR.parent) if (folder := root / "templates").is_dir())],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["catalog.templatetags.display"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "kernelindex.forms.FormRenderer"
+STATIC_URL = "/static/"
+# Serving straight from the packages spares every installation a collectstatic step.
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 600
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+_SQLITE = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_DIR / "kernelindex.sqlite3",
+    # WAL lets pages be read during an import. Immediate transactions make a second writer wait, not fail.
+    "OPTIONS": {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=67108864",
+    },
+}
+DATABASES: dict[str, dict[str, Any]] = {"default": setting("DATABASE_URL", parse.postgresql, _SQLITE)}
+DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = setting("REDIS_URL", parse.url_with("redis", "rediss"), "")
+# Log-in throttling counts here, so all workers must share it. Its keys name addresses, so they are hashed.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "kernelindex_cache",
+        "KEY_FUNCTION": "kernelindex.accounts.privacy.hashed_cache_key",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_TASK_ALWAYS_EAGER = not REDIS_URL
+CELERY_TASK_EAGER_PROPAGATES = True
+CELERY_TASK_IGNORE_RESULT = True
+
+_smtp = setting("EMAIL_URL", parse.smtp, {})
+EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+EMAIL_TIMEOUT = 10
+globals().update(_smtp)
+DEFAULT_FROM_EMAIL = setting("KERNELINDEX_FROM_EMAIL", str, f"kernelindex@{urlsplit(SITE_URL).hostname or 'localhost'}")
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "account"
+ACCOUNT_ADAPTER = "kernelindex.accounts.adapter.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"username", "email"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
+ACCOUNT_USERNAME_VALIDATORS = "kernelindex.accounts.models.USERNAME_VALIDATORS"
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if _smtp else "none"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[KernelIndex] "
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
+ACCOUNT_SESSION_REMEMBER = True
+ALLAUTH_TRUSTED_PROXY_COUNT = TRUSTED_PROXIES
+if _github_id := setting("KERNELINDEX_GITHUB_CLIENT_ID", str, ""):
+    INSTALLED_APPS.append("allauth.socialaccount.providers.github")
+    _github = {"client_id": _github_id, "secret": setting("KERNELINDEX_GITHUB_SECRET", str, "")}
+    SOCIALACCOUNT_PROVIDERS = {"github": {"APP": _github, "SCOPE": ["user:email"]}}
+
+REST_FRAMEWORK = {
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "EXCEPTION_HANDLER": "catalog.api.problems.handle",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}
