@@ -97,8 +97,8 @@ class AttestationAdmin(DeskAdmin):
         Decision("show", "Show again", statements.show, lambda item: item.hidden),
     )
 
-    def lookup_allowed(self, lookup: str, *args: Any, **kwargs: Any) -> bool:
-        return lookup in ("author__id__exact", "run__id__exact") or super().lookup_allowed(lookup, *args, **kwargs)
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        return lookup == "author__id__exact" or super().lookup_allowed(lookup, value, request)
 
     @admin.display
     def excerpt(self, attestation: Attestation) -> str:

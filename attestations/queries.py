@@ -49,7 +49,7 @@ def statements_on(run: RunDetail, window: Window) -> Page[Statement]:
     newer = list(public.only("voice", "by_submitter")[: window.rows.start]) if window.number > 1 else []
     counting = {item.pk for item in judging.counted([*newer, *listed])}
     baseline = None
-    if run.baseline_id not in (None, run.id) and any(item.baseline_value for item in listed):
+    if run.baseline_id and run.baseline_id != run.id and any(item.baseline_value for item in listed):
         baseline = Run.objects.filter(pk=run.baseline_id).values_list("value", flat=True).first()
     return window.page(
         [

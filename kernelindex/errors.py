@@ -16,7 +16,7 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    advice = {
+    advice: dict[type[Exception], str] = {
         DisallowedHost: "The site does not answer to this name. Its operator can add it to KERNELINDEX_ALLOWED_HOSTS.",
         RequestDataTooBig: "A form can hold 2.5 MB of text. Go back and shorten it.",
         TooManyFieldsSent: "A request can have 1,000 parameters. Send fewer.",

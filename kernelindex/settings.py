@@ -19,7 +19,7 @@ DATA_DIR = parse.prepared_folder(
 DEBUG = setting("KERNELINDEX_DEBUG", parse.switch, False)
 SECRET_KEY = setting("KERNELINDEX_SECRET_KEY", str, "") or parse.stored_secret(DATA_DIR / "secret-key")
 SITE_URL = setting("KERNELINDEX_SITE_URL", parse.url_with("https", "http"), "").rstrip("/")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("KERNELINDEX_ALLOWED_HOSTS", parse.names, [])]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("KERNELINDEX_ALLOWED_HOSTS", parse.names, list[str]())]
 if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
@@ -112,7 +112,7 @@ CELERY_TASK_ALWAYS_EAGER = not REDIS_URL
 CELERY_TASK_EAGER_PROPAGATES = True
 CELERY_TASK_IGNORE_RESULT = True
 
-_smtp = setting("EMAIL_URL", parse.smtp, {})
+_smtp: dict[str, Any] = setting("EMAIL_URL", parse.smtp, {})
 EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
 EMAIL_TIMEOUT = 10
 globals().update(_smtp)

@@ -1,7 +1,13 @@
+from allauth.account.models import EmailAddress
+from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django.contrib import admin
 from django.urls import include, path
 
 from kernelindex import health
+
+# People manage these on their own account pages, and a second way to edit them would leave no audit row.
+for model in (EmailAddress, SocialAccount, SocialApp, SocialToken):
+    admin.site.unregister(model)
 
 urlpatterns = [
     path("", include("catalog.views.urls")),

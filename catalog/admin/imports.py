@@ -17,7 +17,7 @@ State = Import.State
 
 
 class NewImportForm(forms.Form):
-    files = UploadField(required=False)
+    uploads = UploadField(label="Files", required=False)
     source = forms.ChoiceField(
         label="Or sync a public source",
         required=False,
@@ -25,7 +25,7 @@ class NewImportForm(forms.Form):
     )
 
     def clean(self) -> None:
-        if not self.errors and bool(self.cleaned_data["files"]) == bool(self.cleaned_data["source"]):
+        if not self.errors and bool(self.cleaned_data["uploads"]) == bool(self.cleaned_data["source"]):
             raise forms.ValidationError("Choose either files or a source.")
 
 
@@ -67,7 +67,7 @@ class ImportAdmin(DeskAdmin):
         if source := form.cleaned_data["source"]:
             queued = intake.queue_download(source, user=user)
         else:
-            queued = intake.queue_upload(form.cleaned_data["files"], user=user)
+            queued = intake.queue_upload(form.cleaned_data["uploads"], user=user)
         tasks.enqueue(tasks.read_import, str(queued.pk))
         return redirect("admin:catalog_import_change", queued.pk)
 

@@ -52,7 +52,7 @@ def read(*parameters: type[forms.Form]) -> Callable[[Callable[..., Any]], Any]:
 
 def cleaned(form: forms.BaseForm) -> dict[str, Any]:
     if not form.is_valid():
-        raise ValidationError({name: list(errors) for name, errors in form.errors.items()})
+        raise ValidationError({name: [str(error) for error in errors] for name, errors in form.errors.items()})
     return form.cleaned_data
 
 

@@ -36,8 +36,8 @@ class GroupRow:
     host: str = column("environment__host")
     source_slug: str | None = column("source__slug")
     source_name: str | None = column("source__name")
-    leader: Entry | None = field(default=None, init=False)
-    runner_up: Entry | None = field(default=None, init=False)
+    leader: Entry | None = field(default=None, init=False, kw_only=True)
+    runner_up: Entry | None = field(default=None, init=False, kw_only=True)
 
     @property
     def url(self) -> str:

@@ -48,7 +48,7 @@ class Entry:
     license: str | None = column("implementation__license")
     project_name: str | None = column("implementation__project__name")
     # What tells it from other rows of the same name.
-    detail: str = field(default="", init=False)
+    detail: str = field(default="", init=False, kw_only=True)
 
     @property
     def url(self) -> str:

@@ -40,7 +40,7 @@ def plain(value: Any) -> str:
 
 def flattened(document: Document, prefix: str = "") -> dict[str, str]:
     """Every value of a document, by its dotted path."""
-    fields = {}
+    fields: dict[str, str] = {}
     for key, value in document.items():
         if isinstance(value, dict):
             fields |= flattened(value, f"{prefix}{key}.")

@@ -25,7 +25,7 @@ from catalog.services.chunks import Item, read_chunks
 from catalog.services.columns import DEFINITION_COLUMNS, title_of
 from catalog.services.database import Columns, insert, lookup
 
-_WITHOUT_SLUGS = {
+_WITHOUT_SLUGS: dict[str, type[ManifestModel]] = {
     "WorkloadCase": Workload,
     "WorkloadSuite": Workload,
     "BenchmarkProtocol": Protocol,
@@ -119,7 +119,7 @@ def _publish_projects(staged: Import) -> dict[str, int]:
         distinct = list({item["digest"]: item for item in reversed(items)}.values())[::-1]
         slugs = _slugs(distinct, Project, "slug")
         insert(Project, [_row(Project, item) | {"slug": slug} for slug, item in zip(slugs, distinct, strict=True)])
-    projects = {}
+    projects: dict[str, int] = {}
     for items in read_chunks(staged, "SoftwareProject"):
         by_digest = lookup(Project, "digest", (item["digest"] for item in items))
         projects |= {item["manifest"]["metadata"]["name"]: by_digest[item["digest"]] for item in items}

@@ -19,7 +19,8 @@ from catalog.services.database import Change
 
 def mismatches() -> Iterator[str]:
     unreadable: dict[type[ManifestModel], list[Any]] = defaultdict(list)
-    for model in (*columns.DEFINITION_COLUMNS, Run):
+    models: list[type[ManifestModel]] = [*columns.DEFINITION_COLUMNS, Run]
+    for model in models:
         yield from _digest_mismatches(model, unreadable[model])
     for page in database.pages(Artifact.objects.all(), "digest", "text"):
         for row in page:

@@ -1,0 +1,71 @@
+"""Times requests through the whole WSGI application, middleware and compression included, without a socket."""
+
+import io
+import random
+import statistics
+import time
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from django.core.wsgi import get_wsgi_application
+
+from catalog.models import Group, Operation, Run
+
+REQUESTS = 300
+ASSETS = ["/static/kernelindex/site.css", "/static/kernelindex/site.js"]
+
+
+def request(application: Any, address: str) -> tuple[float, int]:
+    """Milliseconds and compressed bytes."""
+    path, _, query = address.partition("?")
+    environ = {
+        "REQUEST_METHOD": "GET",
+        "PATH_INFO": unquote(path),
+        "QUERY_STRING": query,
+        "HTTP_HOST": "localhost",
+        "HTTP_ACCEPT_ENCODING": "gzip",
+        "REMOTE_ADDR": "127.0.0.1",
+        "wsgi.url_scheme": "http",
+        "wsgi.input": io.BytesIO(),
+    }
+    statuses = []
+    start = time.perf_counter()
+    response = application(environ, lambda status, headers: statuses.append(status))
+    size = sum(map(len, response))
+    response.close()
+    elapsed = time.perf_counter() - start
+    if statuses != ["200 OK"]:
+        raise SystemExit(f"{address} answered {statuses}")
+    return elapsed * 1000, size
+
+
+def _sample(values: Any) -> list[Any]:
+    values = sorted(values)
+    return random.Random(0).sample(values, min(REQUESTS, len(values)))
+
+
+def cases() -> Iterator[tuple[str, list[str]]]:
+    runs = _sample(Run.objects.values_list("pk", flat=True))
+    yield "Bare Django view (`/healthz`)", ["/healthz"] * REQUESTS
+    yield "Run page, first view", [f"/runs/{pk}" for pk in runs]
+    yield "Run in JSON, first request", [f"/api/v1/runs/{pk}" for pk in runs]
+    yield "Group's board", [f"/groups/{key}" for key in _sample(Group.objects.values_list("key", flat=True))]
+    yield (
+        "Operation page",
+        [f"/operations/{slug}" for slug in _sample(Operation.objects.values_list("slug", flat=True))],
+    )
+    yield "Run list", ["/runs"] * 30
+    yield "Home page", ["/"] * 30
+
+
+def report() -> Iterator[str]:
+    application = get_wsgi_application()
+    assets = sum(request(application, address)[1] for address in ASSETS)
+    yield "| Request | Median | 95th percentile | Largest, gzipped, with CSS and script |\n|---|---|---|---|"
+    for name, addresses in cases():
+        # The first request of a kind compiles its templates, once in a process's life.
+        request(application, addresses[0])
+        times, sizes = zip(*(request(application, address) for address in addresses[1:]), strict=True)
+        slow = sorted(times)[int(len(times) * 0.95)]
+        yield f"| {name} | {statistics.median(times):.1f} ms | {slow:.1f} ms | {(max(sizes) + assets) / 1000:.0f} kB |"

@@ -1,0 +1,86 @@
+import os
+from pathlib import Path
+
+import pytest
+from django.contrib.auth.models import Group
+from django.db import connection
+from django.test import Client
+from hypothesis import HealthCheck, settings
+
+from catalog.models.guards import guarded_tables
+from kernelindex.accounts.models import MODERATORS, User
+from tests.factories import Result, publish
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+PASSWORD = "correct-horse-9"
+
+
+@pytest.fixture(autouse=True)
+def _let_django_empty_the_database(request):
+    """After a test that commits, Django deletes every row, which the guards forbid. Emptying reinstalls them."""
+    commits = "transactional_db" in request.fixturenames or "live_server" in request.fixturenames
+    if commits:
+        request.getfixturevalue("transactional_db")
+    yield
+    if commits:
+        with connection.cursor() as cursor:
+            for table in guarded_tables():
+                for event in ("delete", "truncate"):
+                    owner = f" ON {table}" if connection.vendor == "postgresql" else ""
+                    cursor.execute(f"DROP TRIGGER IF EXISTS {table}_no_{event}{owner}")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(os.environ.get("KERNELINDEX_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    if not folder.is_dir():
+        pytest.skip("the public sample files are absent; point KERNELINDEX_TEST_DATA at them")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def kernelbench_checkout():
+    if not (folder := os.environ.get("KERNELINDEX_TEST_KERNELBENCH")):
+        pytest.skip("needs a KernelBench checkout at the pinned commit; point KERNELINDEX_TEST_KERNELBENCH at one")
+    return Path(folder)
+
+
+def make_user(name, **fields):
+    return User.objects.create_user(name, f"{name}@example.invalid", PASSWORD, **fields)
+
+
+def make_moderator(name):
+    user = make_user(name)
+    user.groups.add(Group.objects.get(name=MODERATORS))
+    return user
+
+
+def client_of(user):
+    client = Client()
+    if user:
+        client.force_login(user)
+    return client
+
+
+@pytest.fixture
+def contributor(db):
+    return make_user("contributor")
+
+
+@pytest.fixture
+def moderator(db):
+    return make_moderator("moderator")
+
+
+@pytest.fixture
+def pair(db):
+    """A leader at 1 ms and its baseline at 2 ms."""
+    return publish(Result("fast", 1_000_000), Result("slow", 2_000_000, baseline=True))
+
+
+@pytest.fixture
+def run(pair):
+    return pair[0]

@@ -1,0 +1,91 @@
+import re
+
+import pytest
+from django.db import connection
+
+from attestations.models import Attestation, Report
+from kernelindex.accounts import moderators
+from kernelindex.accounts.models import User
+from tests.attestations.test_reports import send
+from tests.attestations.test_statements import outcomes, post
+from tests.conftest import PASSWORD, client_of, make_moderator
+from tests.factories import fresh
+from tests.pages import text
+
+pytestmark = pytest.mark.django_db
+SIGN_UP = {"username": "first", "email": "first@example.invalid", "password1": PASSWORD, "password2": PASSWORD}
+
+
+def test_the_setup_link_makes_one_moderator_and_then_is_gone(client):
+    old, link = (f"/setup/{moderators.new_setup_token()}" for _ in range(2))
+    assert client.get(old).status_code == 404
+    assert "Open reports" in text(client.post(link, SIGN_UP, follow=True))
+    assert client_of(None).post(link, SIGN_UP | {"username": "second"}).status_code == 404
+    assert moderators.new_setup_token() == ""
+
+
+def test_signing_up_gives_no_rights(client):
+    client.post("/accounts/signup", SIGN_UP)
+    assert not User.objects.get().may_moderate
+
+
+def test_with_mail_set_up_an_address_is_verified_first(client, settings, mailoutbox):
+    settings.ACCOUNT_EMAIL_VERIFICATION = "mandatory"
+    client.post("/accounts/signup/", SIGN_UP)
+    assert client.get("/accounts/").status_code == 302
+    client.post(re.search(r"/accounts/confirm-email/\S+", mailoutbox[0].body)[0])
+    assert client.get("/accounts/").status_code == 200
+
+
+def test_a_password_can_be_reset(client, contributor, mailoutbox):
+    client.post("/accounts/password/reset/", {"email": contributor.email})
+    form = client.get(re.search(r"/accounts/password/reset/key/\S+", mailoutbox[0].body)[0])["Location"]
+    client.post(form, {"password1": "another-horse-7", "password2": "another-horse-7"})
+    assert fresh(contributor).check_password("another-horse-7")
+
+
+def test_log_ins_are_throttled_without_storing_an_address(client, contributor):
+    for password in ["wrong"] * 6 + [PASSWORD]:
+        response = client.post("/accounts/login/", {"login": "contributor", "password": password})
+    assert "Too many failed login attempts" in text(response)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT cache_key FROM kernelindex_cache")
+        keys = cursor.fetchall()
+    assert keys and "127.0.0.1" not in str(keys)
+
+
+def test_the_account_page_and_the_export_hold_ones_own_words(run, contributor):
+    client = client_of(contributor)
+    post(contributor, run, note="Mine.")
+    send(client, run, details="My report.")
+    assert "Mine." in text(client.get("/accounts/")) and "open Wrong result" in text(client.get("/accounts/"))
+    exported = client.get("/accounts/export/").json()
+    assert (exported["attestations"][0]["note"], exported["reports"][0]["details"]) == ("Mine.", "My report.")
+
+
+def test_deleting_an_account_leaves_its_statements_anonymous(client, run, contributor):
+    own = client_of(contributor)
+    post(contributor, run, time="2 ms")
+    post(contributor, run, note="Mine.")
+    send(own, run, email=contributor.email)
+    own.post("/accounts/delete/", {"username": "wrong"})
+    assert User.objects.exists()
+    own.post("/accounts/delete/", {"username": "contributor"})
+    page = text(client.get(run.get_absolute_url()), "#replications ul")
+    assert "Mine." in page and "a deleted account" in page and "contributor" not in page
+    assert (outcomes(run), Report.objects.get().email, User.objects.count()) == ({"agrees": 1}, "", 0)
+
+
+def test_a_suspended_account_cannot_post(run, contributor, moderator):
+    decision = {"decision": "suspend", "reason": "Spam."}
+    client_of(moderator).post(f"/admin/accounts/account/{contributor.pk}/change/", decision)
+    assert post(contributor, run).status_code == send(client_of(contributor), run).status_code == 403
+    assert not Attestation.objects.exists() and not Report.objects.exists()
+
+
+def test_a_moderator_cannot_suspend_another(moderator):
+    other = make_moderator("other")
+    desk, decision = client_of(moderator), {"decision": "suspend", "reason": "A coup."}
+    assert desk.post(f"/admin/accounts/account/{other.pk}/change/", decision).status_code == 403
+    desk.post("/admin/accounts/account/", {"action": "suspend", "_selected_action": other.pk, "reason": "A coup."})
+    assert not fresh(other).suspended

@@ -1,0 +1,143 @@
+"""Every route, as each kind of person. A new route fails this until it is listed."""
+
+import re
+
+import pytest
+from django.contrib.auth.models import Group
+from django.urls import URLResolver, get_resolver, resolve
+
+from attestations.models import Attestation, Report
+from attestations.services import statements
+from catalog.models import Act, Caveat
+from catalog.services import corrections, preview
+from tests.attestations.test_reports import send
+from tests.attestations.test_statements import post
+from tests.conftest import client_of, make_moderator, make_user
+from tests.factories import Result, stage
+
+ROLES = ["visitor", "contributor", "suspended", "moderator", "superuser"]
+ANYONE, ACCOUNTS, MODERATORS, ADMINISTRATORS, NOBODY = set(ROLES), set(ROLES[1:]), set(ROLES[3:]), set(ROLES[4:]), set()
+VISITORS = {"visitor"}
+SECRETS = ["staged-secret", "hidden-secret", "report-secret", "reporter@example.invalid"]
+
+# Each address, and who gets a 200 from it. All others get a redirect or a refusal.
+SITE = {
+    "/": ANYONE,
+    "/runs": ANYONE,
+    "/runs/{run}": ANYONE,
+    "/runs/{run}/attestations": ANYONE,
+    "/runs/{run}/reports": ANYONE,
+    "/groups/{key}": ANYONE,
+    "/operations/relu": ANYONE,
+    "/moderation": ANYONE,
+    "/healthz": ANYONE,
+    "/people/author": ANYONE,
+    "/api/v1/runs": ANYONE,
+    "/api/v1/runs/{run}": ANYONE,
+    "/attestations/{attestation}/withdraw": NOBODY,
+    "/reports/not-the-token": NOBODY,
+    "/setup/not-the-token": NOBODY,
+    "/accounts/": ACCOUNTS,
+    "/accounts/export/": ACCOUNTS,
+    "/accounts/delete/": ACCOUNTS,
+}
+ALLAUTH = {
+    **dict.fromkeys(["login/", "signup/"], VISITORS),
+    **dict.fromkeys(["logout/", "reauthenticate/", "email/", "password/change/", "3rdparty/"], ACCOUNTS),
+    **dict.fromkeys(
+        ["inactive/", "confirm-email/", "confirm-email/x/", "password/reset/", "password/reset/done/"], ANYONE
+    ),
+    **dict.fromkeys(["password/reset/key/1-x/", "password/reset/key/done/", "3rdparty/login/cancelled/"], ANYONE),
+    **dict.fromkeys(["password/set/", "login/code/confirm/", "3rdparty/login/error/", "3rdparty/signup/"], NOBODY),
+    **dict.fromkeys(
+        ["social/login/cancelled/", "social/login/error/", "social/signup/", "social/connections/"], NOBODY
+    ),
+}
+ALLAUTH |= dict.fromkeys(["reauthenticate/code/", "reauthenticate/code/confirm/"], NOBODY)
+ADMIN = {
+    **dict.fromkeys(["", "jsi18n/", "catalog/", "password_change/", "password_change/done/"], MODERATORS),
+    **dict.fromkeys(["login/", "logout/", "autocomplete/", "r/1/1/", "no/such/page"], NOBODY),
+    "accounts/user/{user}/password/": ADMINISTRATORS,
+}
+DESKS = ["catalog/run", "catalog/import", "catalog/caveat", "catalog/act", "attestations/report"]
+DESKS += ["attestations/attestation", "accounts/account"]
+for desk in [*DESKS, "accounts/user", "auth/group"]:
+    row, viewers = f"{desk}/{{{desk.partition('/')[2]}}}", MODERATORS if desk in DESKS else ADMINISTRATORS
+    editors = NOBODY if desk in DESKS else ADMINISTRATORS
+    ADMIN |= dict.fromkeys([f"{desk}/", f"{row}/change/", f"{row}/history/"], viewers)
+    ADMIN |= {
+        f"{desk}/add/": viewers if desk == "catalog/import" else editors,
+        f"{row}/delete/": editors,
+        f"{row}/": NOBODY,
+    }
+ROUTES = (
+    SITE
+    | {f"/accounts/{path}": who for path, who in ALLAUTH.items()}
+    | {f"/admin/{p}": who for p, who in ADMIN.items()}
+)
+
+
+def all_routes(patterns, prefix=""):
+    for pattern in patterns:
+        route = prefix + str(pattern.pattern).removeprefix("^")
+        yield from all_routes(pattern.url_patterns, route) if isinstance(pattern, URLResolver) else [route]
+
+
+def test_every_route_is_listed():
+    blank = "00000000-0000-0000-0000-000000000000"
+    listed = {resolve(re.sub(r"\{\w+\}", blank, path.partition("?")[0])).route for path in ROUTES}
+    assert set(all_routes(get_resolver().url_patterns)) - listed == set()
+
+
+@pytest.fixture
+def names(run, moderator):
+    author = make_user("author")
+    post(author, run, note="hidden-secret")
+    statements.hide(Attestation.objects.get(), moderator=moderator, reason="Spam.")
+    corrections.add_caveat(run, scope="run", text="A caveat.", moderator=moderator)
+    send(client_of(None), run, details="report-secret", email="reporter@example.invalid")
+    staged = stage(Result("staged-secret", 5, operation="staged-secret").bundle(), "staged-secret.json")
+    preview.update_preview(staged)
+    rows = {model.__name__.lower(): model.objects.first().pk for model in (Attestation, Report, Caveat, Act, Group)}
+    return rows | {
+        "run": run.pk,
+        "key": run.group.key,
+        "digest": run.digest,
+        "import": staged.pk,
+        "user": author.pk,
+        "account": author.pk,
+    }
+
+
+def person(role):
+    if role == "suspended":
+        user = make_moderator(role)
+        user.suspended = True
+        user.save()
+        return user
+    if role == "moderator":
+        return make_moderator("another")
+    return None if role == "visitor" else make_user(role, is_superuser=role == "superuser")
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_each_person_reaches_just_their_pages(names, role):
+    client, wrong = client_of(person(role)), []
+    for path, allowed in ROUTES.items():
+        response = client.get(path.format(**names))
+        content = b"".join(response).decode(errors="replace")
+        leaks = [s for s in SECRETS if s in content and not (role in MODERATORS and path.startswith("/admin/"))]
+        if response.status_code >= 500 or (response.status_code == 200) != (role in allowed) or leaks:
+            wrong.append((path, response.status_code, leaks))
+    assert wrong == []
+
+
+@pytest.mark.parametrize("role", ROLES[:3])
+def test_only_moderators_decide(names, role):
+    client, before = client_of(person(role)), Act.objects.count()
+    decisions = ["retract", "publish", "remove", "undo", "dismiss", "show", "suspend"]
+    for desk, decision in zip(DESKS, decisions, strict=False):
+        pk = names[desk.partition("/")[2]]
+        client.post(f"/admin/{desk}/{pk}/change/", {"decision": decision, "reason": "Mine."})
+        client.post(f"/admin/{desk}/", {"action": decision, "_selected_action": pk, "reason": "Mine."})
+    assert Act.objects.count() == before

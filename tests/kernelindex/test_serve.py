@@ -1,0 +1,71 @@
+"""The real command, in its own process and data folder."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import requests
+
+ROOT = Path(__file__).parents[2]
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def site_environment(folder, **settings):
+    inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
+    return inherited | {"KERNELINDEX_DATA_DIR": str(folder), "DATABASE_URL": ""} | settings
+
+
+def eventually(check, seconds=90):
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if result := check():
+                return result
+        except OSError:
+            pass
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+
+
+def test_a_first_start_with_no_network_serves_the_bundled_runs(tmp_path):
+    port, log = free_port(), tmp_path / "log"
+    unreachable = {
+        "PIP_INDEX_URL": f"http://127.0.0.1:{free_port()}/",
+        "KERNELINDEX_KERNELBENCH_REPOSITORY": str(tmp_path),
+    }
+    environment = site_environment(tmp_path / "data", **unreachable)
+    with log.open("w") as output:
+        server = subprocess.Popen([*MANAGE, "serve", "--port", str(port)], env=environment, stdout=output, cwd=tmp_path)
+    try:
+        runs = eventually(lambda: requests.get(f"http://127.0.0.1:{port}/api/v1/runs")).json()["results"]
+        assert len(runs) == 5
+        assert requests.get(f"http://127.0.0.1:{port}/static/kernelindex/site.css").ok
+        assert "DEBUG" not in requests.get(f"http://127.0.0.1:{port}/nothing").text
+        assert requests.get(re.search(r"http\S+/setup/\S+", log.read_text())[0]).ok
+        assert len(re.findall(r"(?m)^.* was not loaded: .*sync_source \w+ --publish`\.$", log.read_text())) == 2
+        assert (tmp_path / "data" / "secret-key").stat().st_mode & 0o077 == 0
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def test_a_wrong_setting_stops_start_up_with_its_name(tmp_path):
+    result = subprocess.run(
+        [*MANAGE, "check"], env=site_environment(tmp_path, REDIS_URL="x"), capture_output=True, text=True
+    )
+    assert result.returncode == 1 and "REDIS_URL is wrong" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_every_setting_is_documented():
+    names = re.findall(r'setting\(\s*"(\w+)"', (ROOT / "kernelindex" / "settings.py").read_text())
+    manual = (ROOT / "docs" / "operating.md").read_text()
+    assert names and [name for name in names if f"`{name}`" not in manual] == []
