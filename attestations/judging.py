@@ -72,11 +72,12 @@ def speedup_verdict(statement: Attestation, run: RunDetail, published_baseline: 
 
 
 def counted(newest_first: Iterable[Attestation]) -> list[Attestation]:
-    """Each account's latest statement. A run's own submitter does not count."""
+    """Each account's latest statement, except that a mere note replaces no result. The submitter does not count."""
     latest: dict[str, Attestation] = {}
     for statement in newest_first:
-        if not statement.by_submitter:
-            latest.setdefault(statement.voice, statement)
+        kept = latest.get(statement.voice)
+        if not statement.by_submitter and (kept is None or (kept.is_note and not statement.is_note)):
+            latest[statement.voice] = statement
     return list(latest.values())
 
 

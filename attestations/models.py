@@ -64,6 +64,10 @@ class Attestation(models.Model):
     def get_absolute_url(self) -> str:
         return f"/runs/{self.run_id}#replications"
 
+    @property
+    def is_note(self) -> bool:
+        return self.value is None and self.kind not in self.FAILURES
+
 
 class ReportQuerySet(models.QuerySet["Report"]):
     def open(self) -> "ReportQuerySet":
@@ -111,7 +115,8 @@ class Report(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     state = models.CharField(max_length=20, choices=State, default=State.OPEN, db_index=True)
     outcome = models.TextField(blank=True)
-    mailed_outcome = models.TextField(blank=True)
+    # The state that the reporter was last told of.
+    mailed_state = models.CharField(max_length=20, choices=State, default=State.OPEN)
     duplicate_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="duplicates")
 
     objects = ReportQuerySet.as_manager()

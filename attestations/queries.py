@@ -13,6 +13,7 @@ from catalog.queries.paging import Page, Window
 from catalog.queries.run_detail import RunDetail, runs_by_id
 
 PLOT_WIDTH, PLOT_MARGIN, PLOTTED = 360, 30, 60
+WIDEST = 2
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,8 @@ def statements_on(run: RunDetail, window: Window) -> Page[Statement]:
         return Page([])
     public = Attestation.objects.public().filter(run_id=run.id)
     listed = list(public.select_related("author")[window.rows])
-    # Whether a statement is its author's latest depends only on newer ones.
-    newer = list(public.only("voice", "by_submitter")[: window.rows.start]) if window.number > 1 else []
-    counting = {item.pk for item in judging.counted([*newer, *listed])}
+    is_all = len(listed) == run.tally[judging.STATEMENTS]
+    counting = {item.pk for item in judging.counted(listed if is_all else public.defer("note", "environment"))}
     baseline = None
     if run.baseline_id and run.baseline_id != run.id and any(item.baseline_value for item in listed):
         baseline = Run.objects.filter(pk=run.baseline_id).values_list("value", flat=True).first()
@@ -80,15 +80,16 @@ def plot_of(run: RunDetail, statements: list[Statement]) -> Plot | None:
     shown = [item for item in statements if item.counts and item.judgement.percentage][:PLOTTED]
     if not shown or not run.value:
         return None
-    offsets = [math.log((item.attestation.value or 0) / run.value) for item in shown]
+    # One wild result would squeeze all others into the middle, so it is drawn at the edge.
+    offsets = [math.log(min(max((item.attestation.value or 0) / run.value, 1 / WIDEST), WIDEST)) for item in shown]
     reach = max(math.log(reproduction.DIFFERS_ABOVE) * 1.2, *map(abs, offsets))
     scale = (PLOT_WIDTH / 2 - PLOT_MARGIN) / reach
     half_band = math.log(reproduction.AGREES_UP_TO) * scale
     return Plot(
         f"{PLOT_WIDTH / 2 - half_band:.1f}",
         f"{2 * half_band:.1f}",
-        units.format_value(run.value / math.exp(reach), run.unit),
-        units.format_value(run.value * math.exp(reach), run.unit),
+        "≤ " + units.format_value(run.value / math.exp(reach), run.unit),
+        "≥ " + units.format_value(run.value * math.exp(reach), run.unit),
         [
             (f"{PLOT_WIDTH / 2 + offset * scale:.1f}", 14 + index % 3 * 11, item)
             for index, (offset, item) in enumerate(zip(offsets, shown, strict=True))

@@ -25,6 +25,9 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def expired_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    # Logging in from another tab expires a form. Showing it again, filled in, saves nothing and so is safe.
+    if (match := request.resolver_match) and (show_again := getattr(match.func, "show_again", None)):
+        return show_again(request, **match.kwargs)
     detail = "Nothing was saved. Check that cookies are allowed, open the form again and send it once more."
     return error_response(request, 403, "The form has expired", detail)
 

@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "django.contrib.sitemaps",
     "django.forms",
     "allauth",
     "allauth.account",
@@ -82,6 +83,7 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 600
 USE_I18N = False
 TIME_ZONE = "UTC"
+FORMAT_MODULE_PATH = "kernelindex.formats"
 
 _SQLITE = {
     "ENGINE": "django.db.backends.sqlite3",

@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 
 from attestations.models import Report
 from catalog.models import Act, Run
-from catalog.services import acts
+from catalog.services import acts, corrections
 from catalog.services.errors import Refused
 from catalog.services.limits import HourlyLimit, require_good_standing
 
@@ -56,9 +56,17 @@ def mark_duplicate(report: Report, *, original: Report, moderator: "User", reaso
 def resolve_by(correct: Callable[..., Act], report: Report, *, moderator: "User", reason: str, **details: Any) -> Act:
     """Corrects the report's run and resolves the report, or does neither."""
     settling = resolve(report, moderator=moderator, reason=reason)
-    settling.follows = correct(report.run, moderator=moderator, reason=reason, **details)
-    settling.save(update_fields=["follows"])
-    return settling.follows
+    run = Run.objects.get(pk=report.run_id)
+    if correct is corrections.retract and run.correction == Run.State.RETRACTED:
+        # Another report on the same run got there first, as happens when several are settled together.
+        return settling
+    act = correct(run, moderator=moderator, reason=reason, **details)
+    consequences = [settling]
+    if act.action != Act.Action.ADD_CAVEAT:
+        moot = Report.objects.open().filter(run=run).exclude(opened_by_rule="")
+        consequences += [resolve(other, moderator=moderator, reason=reason) for other in moot]
+    Act.objects.filter(pk__in=[consequence.pk for consequence in consequences]).update(follows=act)
+    return act
 
 
 def _settle(action: str, report: Report, change: acts.Fields, moderator: "User", reason: str) -> Act:
@@ -75,14 +83,14 @@ def _settle(action: str, report: Report, change: acts.Fields, moderator: "User",
 
 
 def awaiting_mail() -> QuerySet[Report]:
-    return Report.objects.exclude(state=Report.State.OPEN).exclude(email="").exclude(mailed_outcome=F("outcome"))
+    return Report.objects.exclude(email="").exclude(mailed_state=F("state"))
 
 
 @transaction.atomic
 def mail_outcome(report_id: Any) -> None:
     """The claim rolls back if sending fails, and stops a second delivery of the task from mailing again."""
-    if awaiting_mail().filter(pk=report_id).update(mailed_outcome=F("outcome")):
+    if awaiting_mail().filter(pk=report_id).update(mailed_state=F("state")):
         report = Report.objects.get(pk=report_id)
         # Nothing that the reporter typed is sent: the address is unverified, and may be someone else's.
         body = render_to_string("attestations/outcome_mail.txt", {"report": report})
-        send_mail("[KernelIndex] Your report has been settled", body, None, [report.email])
+        send_mail(f"[KernelIndex] Your report is now {report.state}", body, None, [report.email])

@@ -13,10 +13,9 @@ from attestations.forms import AttestationForm
 from attestations.models import Attestation
 from attestations.services import statements
 from attestations.views import drafts
-from catalog.queries.paging import Window
 from catalog.queries.run_detail import find_run
 from catalog.services.errors import Refused
-from catalog.views.common import found
+from catalog.views.common import found, window_of
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -45,9 +44,18 @@ def attest(request: HttpRequest, reference: str) -> HttpResponse:
             verdict = f" Verdict: {judgement.outcome} ({judgement.percentage})." if judgement.percentage else ""
             messages.success(request, f"Your statement is posted.{verdict}")
             return redirect(attestation)
-    page = queries.statements_on(run, Window.at(request.GET.get("page")))
+    page = queries.statements_on(run, window_of(request))
     context = {"run": run, "form": form, "is_draft": draft and request.method != "POST", "page": page}
     return render(request, "attestations/attest.html", context, status=status)
+
+
+def _show_again(request: HttpRequest, reference: str) -> HttpResponse:
+    run = found(find_run(reference))
+    context = {"run": run, "form": AttestationForm.about(run, request.POST), "is_draft": True}
+    return render(request, "attestations/attest.html", context, status=403)
+
+
+attest.show_again = _show_again  # type: ignore[attr-defined]
 
 
 @require_POST

@@ -14,6 +14,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.text import capfirst
 
 from catalog.models import Act
 from catalog.services import acts
@@ -58,6 +59,7 @@ class DeskAdmin(admin.ModelAdmin[Any]):
     decisions: tuple[Decision, ...] = ()
     decision_form: type[ReasonForm] = ReasonForm
     review_template = "desk/review.html"
+    change_list_template = "desk/list.html"
     show_full_result_count = False
     list_per_page = 50
 
@@ -72,6 +74,13 @@ class DeskAdmin(admin.ModelAdmin[Any]):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+    def excerpt(self, target: Any) -> str:
+        """What tells one waiting item from another of the same name."""
+        return ""
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": capfirst(self.opts.verbose_name_plural)})
 
     def allowed(self, request: HttpRequest, target: Any = None) -> list[Decision]:
         if not self.has_change_permission(request, target):
@@ -88,8 +97,10 @@ class DeskAdmin(admin.ModelAdmin[Any]):
             decision = next((item for item in allowed if item.name == request.POST.get("decision")), None)
             if decision is None:
                 raise PermissionDenied
+            queue = self.queue()
+            was_waiting = queue is not None and queue.waiting.filter(pk=target.pk).exists()
             if act := self._decide(request, decision, target, form):
-                return self._done(request, act, target)
+                return self._done(request, act, target, queue if was_waiting else None)
             target = self.get_object(request, object_id)
         offered = [item for item in allowed if item.offered(target)]
         context = {
@@ -118,11 +129,10 @@ class DeskAdmin(admin.ModelAdmin[Any]):
             form.add_error(None, str(refusal))
             return None
 
-    def _done(self, request: HttpRequest, act: Act, target: Any) -> HttpResponse:
+    def _done(self, request: HttpRequest, act: Act, target: Any, queue: Queue | None) -> HttpResponse:
         undo = reverse("admin:catalog_act_change", args=[act.pk])
-        messages.success(request, format_html('{}: {}. <a href="{}">Undo</a>', act, act.subject or target, undo))
+        messages.success(request, format_html('{}: {}. <a href="{}">Undo</a>', act, act.private_subject, undo))
         name = f"admin:{self.opts.app_label}_{self.opts.model_name}"
-        queue = self.queue()
         if queue is None:
             return redirect(f"{name}_change", target.pk)
         following = queue.waiting.order_by(queue.since).first()
@@ -142,7 +152,12 @@ class DeskAdmin(admin.ModelAdmin[Any]):
             return None
         form = ReasonForm(request.POST if "reason" in request.POST else None)
         if not form.is_valid():
-            context = {"targets": targets, "form": form, "decision": decision, "checkbox": ACTION_CHECKBOX_NAME}
+            context = {
+                "targets": [(target, self.excerpt(target)) for target in targets],
+                "form": form,
+                "decision": decision,
+                "checkbox": ACTION_CHECKBOX_NAME,
+            }
             return TemplateResponse(request, "desk/bulk.html", self.page_context(request, decision.label) | context)
         done = 0
         for target in targets:

@@ -10,7 +10,8 @@ from django.template.response import TemplateResponse
 from catalog import tasks
 from catalog.admin.desk import Decision, DeskAdmin, Queue
 from catalog.models import Import
-from catalog.services import decisions, downloads, intake, preview, staging
+from catalog.queries.versioned import catalog_version
+from catalog.services import decisions, downloads, intake, staging
 from catalog.views.uploads import UploadField
 
 State = Import.State
@@ -31,7 +32,7 @@ class NewImportForm(forms.Form):
 
 @admin.register(Import)
 class ImportAdmin(DeskAdmin):
-    list_display = ["title", "state", "runs", "created_by", "created_at"]
+    list_display = ["title", "state", "excerpt", "created_by", "created_at"]
     list_filter = ["state"]
     list_select_related = ["created_by"]
     search_fields = ["title", "created_by__username"]
@@ -49,8 +50,8 @@ class ImportAdmin(DeskAdmin):
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).defer("preview", "problems", "files")
 
-    @admin.display
-    def runs(self, item: Import) -> str:
+    @admin.display(description="runs")
+    def excerpt(self, item: Import) -> str:
         return item.progress or (staging.describe(item.counts) if item.counts else "")
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -81,5 +82,5 @@ class ImportAdmin(DeskAdmin):
     def review_context(self, request: HttpRequest, target: Import) -> dict[str, Any]:
         return {
             "working": target.state in (State.QUEUED, State.READING),
-            "outdated": target.state == State.STAGED and target.preview.get("version") != preview.catalog_version(),
+            "outdated": target.state == State.STAGED and target.preview.get("version") != catalog_version(),
         }

@@ -11,12 +11,17 @@ from catalog.services import acts
 
 @admin.register(Act)
 class ActAdmin(DeskAdmin):
-    list_display = ["created_at", "__str__", "subject", "reason", "moderator_name", "undone"]
+    list_display = ["created_at", "__str__", "private_subject", "reason", "moderator_name", "undone"]
     list_display_links = ["__str__"]
     list_filter = ["action", "moderator_name"]
     list_select_related = ["undoes", "undone_by"]
-    search_fields = ["subject", "reason"]
+    search_fields = ["private_subject", "reason"]
     decisions = (Decision("undo", "Undo", acts.undo, lambda act: not hasattr(act, "undone_by")),)
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        """An act that followed from another is undone with that one."""
+        rows = super().get_queryset(request)
+        return rows.filter(follows=None) if request.path.endswith("/act/") else rows
 
     @admin.display
     def undone(self, act: Act) -> str:
@@ -33,7 +38,7 @@ class ActAdmin(DeskAdmin):
         undoing = getattr(target, "undone_by", None)
         changed = f"/admin/{target.target_model.replace('.', '/')}/{target.target_id}/change/"
         facts = [
-            Fact("on", target.subject or str(target.target_class._meta.verbose_name), changed),
+            Fact("on", target.private_subject, changed),
             Fact("by", target.moderator_name),
             Fact("when", f"{target.created_at:%Y-%m-%d %H:%M} UTC"),
             Fact("reason", target.reason),

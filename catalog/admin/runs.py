@@ -9,8 +9,8 @@ from catalog.admin.desk import Decision, DeskAdmin, ReasonForm
 from catalog.models import Act, Caveat, Run
 from catalog.policies import units
 from catalog.queries import flags, run_facts
-from catalog.queries.rows import run_rows, tell_apart
-from catalog.queries.run_detail import caveats_of, find_run, neighbours_of
+from catalog.queries.rows import RunRow, run_rows, tell_apart
+from catalog.queries.run_detail import find_run, neighbours_of
 from catalog.services import corrections
 from catalog.views.common import found
 
@@ -31,18 +31,25 @@ class RunDecisionForm(ReasonForm):
         super().__init__(data)
         run: Run = getattr(target, "run", target)
         standing = Run.objects.filter(state=Run.State.PUBLISHED).exclude(pk=run.pk)
-        # Likeliest first: the same implementation on the same workload, then the group's other runs.
+        # The same implementation on this workload, and the group's other runs.
         rows = run_rows(
             standing.filter(implementation=run.implementation_id, workload=run.workload_id)[:OFFERED_SUCCESSORS]
         )
         if run.group_id:
             rivals = standing.filter(group=run.group_id).exclude(implementation=run.implementation_id)
             rows += run_rows(rivals.order_by("-pk")[:OFFERED_SUCCESSORS])
+        rows.sort(key=lambda row: row.group_id != run.group_id)
         tell_apart(rows)
         field: Any = self.fields["by"]
         field.queryset = standing
-        choices = [(row.id, f"{row.full_name}, {row.value_text}, {row.place}, {row.date}") for row in rows]
+        choices = [
+            (row.id, f"{row.full_name}, {row.value_text}, {row.place}, {row.date}{_warning(row, run)}") for row in rows
+        ]
         field.widget.choices = [("", "Choose a run" if rows else "No other run of this workload"), *choices]
+
+
+def _warning(row: RunRow, run: Run) -> str:
+    return "" if row.group_id == run.group_id else " (another group)"
 
 
 def run_context(run: Run) -> dict[str, Any]:
@@ -51,9 +58,10 @@ def run_context(run: Run) -> dict[str, Any]:
     return {
         "run": detail,
         "headline": " ".join(run_facts.headline(detail)),
-        "flags": flags.flags_of(detail, caveats_of(detail)),
+        "flags": flags.flags_of(detail, []),
         "neighbours": neighbours_of(detail),
         "measurements": run_facts.all_measurements(detail),
+        "caveats": Caveat.objects.filter(active=True, target__in=detail.caveat_targets),
         "import_id": run.imported_by_id,
     }
 
@@ -101,11 +109,12 @@ class RunAdmin(DeskAdmin):
 
 @admin.register(Caveat)
 class CaveatAdmin(DeskAdmin):
-    list_display = ["text", "scope", "active", "created_at"]
+    list_display = ["target_name", "text", "scope", "active", "created_at"]
     list_filter = ["active", "scope"]
-    search_fields = ["text", "=target"]
+    search_fields = ["text", "target_name", "=target"]
     decisions = (Decision("remove", "Remove the caveat", corrections.remove_caveat, lambda caveat: caveat.active),)
 
     def review_context(self, request: HttpRequest, target: Caveat) -> dict[str, Any]:
-        shown = {"text": target.text, f"on the {target.scope}": target.target, "shown": target.active}
-        return {"facts": run_facts.facts_of(shown)}
+        link = f"/sources/{target.target}" if target.scope == Caveat.Scope.SOURCE else f"/search?q={target.target}"
+        shown = run_facts.facts_of({"text": target.text, "shown": target.active})
+        return {"facts": [run_facts.Fact("on", target.target_name, link), *shown]}

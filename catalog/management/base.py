@@ -13,7 +13,7 @@ from catalog.models import Import
 from catalog.readers.common.hints import Hints
 from catalog.readers.reading import Input
 from catalog.services import preview, publishing, staging
-from catalog.services.screening import Tally, storable
+from catalog.services.screening import Tally
 
 
 def needs_migrating() -> bool:
@@ -46,7 +46,7 @@ class ImportCommand(CatalogCommand):
         parser.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
 
     def take(self, title: str, inputs: list[Input], hints: Hints, options: dict[str, Any]) -> None:
-        target = Import.objects.create(title=storable(title)[:200])
+        target = Import.objects.create(title=title)
         tally = staging.stage(target, inputs, hints, self.progress)
         if target.state != Import.State.STAGED:
             outcome = "Nothing was imported"

@@ -47,6 +47,7 @@ class CaveatEntry:
 
     scope: str
     target: str
+    target_name: str
     text: str
 
 

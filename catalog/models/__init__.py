@@ -13,15 +13,18 @@ from catalog.models.imports import Import, StagedChunk, Upload
 from catalog.models.limits import RateWindow
 from catalog.models.moderation import Act, Caveat
 from catalog.models.runs import Group, Run
+from catalog.models.summaries import CatalogVersion, LeadChange, Suite
 
 __all__ = [
     "Act",
     "Artifact",
+    "CatalogVersion",
     "Caveat",
     "Environment",
     "Group",
     "Implementation",
     "Import",
+    "LeadChange",
     "Operation",
     "OperationSpec",
     "Project",
@@ -30,6 +33,7 @@ __all__ = [
     "Run",
     "Source",
     "StagedChunk",
+    "Suite",
     "Upload",
     "Workload",
 ]

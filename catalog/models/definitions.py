@@ -59,6 +59,8 @@ class Workload(ManifestModel):
     summary = models.TextField()
     pass_name = models.CharField(max_length=200, blank=True)
     dtypes = models.TextField(blank=True)
+    # JSON text: the swept parameter's name, then [name, label, value] for each. Parsed only by those who need it.
+    parameters = models.TextField()
 
     def __str__(self) -> str:
         return self.summary

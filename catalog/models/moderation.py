@@ -15,12 +15,13 @@ class Caveat(models.Model):
     scope = models.CharField(max_length=20, choices=Scope)
     # A digest, or a source's slug. No foreign key, so that one lookup finds the caveats of all four scopes.
     target = models.CharField(max_length=100, db_index=True)
+    target_name = models.TextField()
     text = models.TextField()
     active = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
-        return f"Caveat on a {self.scope}"
+        return f"Caveat on {self.target_name}"
 
 
 class Act(models.Model):
@@ -53,6 +54,8 @@ class Act(models.Model):
     # What the public log says of the target, so never a reporter's words or a staged import's title.
     subject = models.TextField(blank=True)
     subject_url = models.TextField(blank=True)
+    # What moderators see instead.
+    private_subject = models.TextField("on")
     before = models.JSONField()
     after = models.JSONField()
     undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undone_by")
@@ -64,7 +67,11 @@ class Act(models.Model):
         verbose_name_plural = "moderation log"
 
     def __str__(self) -> str:
-        return f"Undid “{self.undoes.get_action_display()}”" if self.undoes else self.get_action_display()
+        if self.undoes:
+            return "Redid an act" if self.undoes.undoes_id else f"Undid “{self.undoes.get_action_display()}”"
+        if self.action == self.Action.RESTORE:
+            return f"Restored the {self.target_class._meta.verbose_name}"
+        return self.get_action_display()
 
     @property
     def target_class(self) -> type[models.Model]:

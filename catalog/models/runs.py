@@ -24,6 +24,8 @@ class Group(models.Model):
     metric = models.TextField(blank=True)
     statistic = models.TextField(blank=True)
     unit = models.TextField(blank=True)
+    # The part of its source's suite that it is a case of, such as a level or a pass.
+    section = models.CharField(max_length=200, blank=True)
 
     source = models.ForeignKey(Source, models.PROTECT, null=True, related_name="groups")
     run_count = models.PositiveIntegerField(default=0)
@@ -31,6 +33,9 @@ class Group(models.Model):
     leader = models.ForeignKey("Run", models.PROTECT, null=True, related_name="+", db_index=False)
     runner_up = models.ForeignKey("Run", models.PROTECT, null=True, related_name="+", db_index=False)
     baseline = models.ForeignKey("Run", models.PROTECT, null=True, related_name="+", db_index=False)
+
+    # Pairs of run ids, oldest first: a new leader and the one it beat.
+    history = models.JSONField(default=list)
 
     objects = GroupQuerySet.as_manager()
 

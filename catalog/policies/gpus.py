@@ -32,7 +32,7 @@ _NVL = ("NVL", r"nvl")
 _CONSUMER = [[("Ti", r"\bti\b")], [("SUPER", r"super")], [("Laptop", r"laptop|mobile")]]
 _VARIANTS = {
     # The driver calls the SXM part "H100 80GB HBM3".
-    "H100": [[_PCIE, _NVL, ("SXM", r"sxm|80 ?gb hbm3")]],
+    "H100": [[_PCIE, _NVL, ("SXM", r"sxm|hbm3")]],
     "H800": [[_PCIE, _NVL, ("SXM", r"sxm")]],
     # The driver calls the SXM part plain "H200", and always names the NVL.
     "H200": [[_NVL, ("SXM", r"")]],
@@ -91,7 +91,7 @@ class Gpu:
 
 @lru_cache(maxsize=1024)
 def identify(name: str) -> Gpu:
-    text = re.sub(r"[\s_\-()]+", " ", name.lower())
+    text = re.sub(r"[\s_\-()]+|\b\d ?[x×]", " ", name.lower())
     for chip, pattern in _CHIP_PATTERNS:
         if pattern.search(text):
             found = [next((n for n, clue in part if re.search(clue, text)), "") for part in _VARIANTS.get(chip, [])]

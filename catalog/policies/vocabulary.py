@@ -1,4 +1,7 @@
-"""One name for each data type, however a source spells it."""
+"""One name for each data type, operation and axis, however people spell it."""
+
+import re
+from functools import lru_cache
 
 _DTYPES = {
     "fp64": "float64 f64 double",
@@ -23,3 +26,36 @@ DTYPE_SPELLINGS = {spelling: name for name, others in _DTYPES.items() for spelli
 def dtype_name(text: str) -> str:
     bare = text.lower().removeprefix("torch.")
     return DTYPE_SPELLINGS.get(bare, bare)
+
+
+_FUSED = "rms norm|layer norm|group norm|batch norm|instance norm|cross entropy|soft max|mat mul|kl div|swi glu|ge glu"
+_SAME_WORD = {
+    "matmul": "gemm mm matmuls sgemm hgemm",
+    "conv": "convolution convolutions",
+    "attention": "attn sdpa",
+    "crossentropy": "xent ce",
+    "rope": "rotary",
+    "pooling": "pool",
+    "silu": "swish",
+    "norm": "normalization normalisation",
+    "kldiv": "kl",
+}
+_WORDS = {spelling: word for word, others in _SAME_WORD.items() for spelling in others.split()}
+_SAME_AXIS = {"seq": "sequence seqlen", "batch": "bsz bs", "vocab": "vocabulary", "tokens": "token"}
+_AXES = {spelling: word for word, others in _SAME_AXIS.items() for spelling in others.split()}
+_AXIS_FILLER = {"size", "dim", "dimension", "len", "length", "num", "total"}
+
+
+def operation_words(text: str) -> list[str]:
+    """ "RMSNorm", "rms norm" and "rms_norm" all give ["rmsnorm"]."""
+    plain = re.sub(r"[\W_]+", " ", text.lower())
+    plain = re.sub(r"\bmatrix mul\w*", "matmul", plain).replace("kl divergence", "kl div")
+    plain = re.sub(rf"\b(?:{_FUSED})\b", lambda match: match[0].replace(" ", ""), plain)
+    return [_WORDS.get(word, word) for word in plain.split()]
+
+
+@lru_cache(maxsize=4096)
+def axis_key(name: str) -> str:
+    """ "hidden", "hidden_size" and "Hidden size" all give "hidden"."""
+    words = re.findall(r"[^\W_]+", name.lower())
+    return " ".join([_AXES.get(word, word) for word in words if word not in _AXIS_FILLER] or words)

@@ -1,6 +1,7 @@
 """A workload in words: what its spec states, with the readable names that its labels add."""
 
-from dataclasses import dataclass
+import json
+from typing import NamedTuple
 
 from catalog.manifests.digests import Document
 from catalog.policies.vocabulary import dtype_name
@@ -9,8 +10,7 @@ PASSES = ("forward", "backward", "full", "no-grad-forward")
 _INDEX_TYPES = ("int", "uint", "bool")
 
 
-@dataclass(frozen=True, slots=True)
-class Parameter:
+class Parameter(NamedTuple):
     name: str
     label: str
     value: int | float | str
@@ -47,6 +47,21 @@ def parameters_of(workload: Document) -> list[Parameter]:
     values = workload["spec"].get("axes", {}) | settings
     parameters = [Parameter(name, labels.get(f"axis_{name}", ""), value) for name, value in values.items()]
     return sorted(parameters, key=lambda parameter: parameter.name != labels.get("swept"))
+
+
+def packed_parameters(workload: Document) -> str:
+    rows = [[item.name, item.label, item.value] for item in parameters_of(workload)]
+    return json.dumps([swept_name(workload), *rows], separators=(",", ":"))
+
+
+def unpacked_parameters(packed: str) -> tuple[str, list[Parameter]]:
+    """The swept parameter's name, and all parameters."""
+    swept, *rows = json.loads(packed)
+    return swept, [Parameter(*row) for row in rows]
+
+
+def pass_order(name: str) -> int:
+    return PASSES.index(name) if name in PASSES else len(PASSES)
 
 
 def summary_of(workload: Document) -> str:

@@ -1,7 +1,7 @@
 """One group's leaderboard."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from django.db.models import F, QuerySet
 
@@ -11,7 +11,8 @@ from catalog.policies import noise
 from catalog.queries.groups import GroupRow, entries_with
 from catalog.queries.paging import Page, Window
 from catalog.queries.prepared import Prepared
-from catalog.queries.rows import ENTRY_PATHS, Entry, column, paths_of, tell_apart
+from catalog.queries.rows import ENTRY_PATHS, Entry, paths_of, tell_apart
+from catalog.queries.sheets import Sheet
 
 _ENTRIES = Run.objects.listed().order_by(F("position").asc(nulls_last=True), "pk").values_list(*ENTRY_PATHS, "digest")
 
@@ -19,11 +20,12 @@ _ENTRIES = Run.objects.listed().order_by(F("position").asc(nulls_last=True), "pk
 @dataclass
 class GroupDetail(GroupRow):
     workload_id: int
-    workload: Document = column("workload__manifest")
-    workload_digest: str = column("workload__digest")
-    protocol: Document = column("protocol__manifest")
-    protocol_digest: str = column("protocol__digest")
-    environment: Document = column("environment__manifest")
+    history: list[list[str]]
+    workload: Annotated[Document, "workload__manifest"]
+    workload_digest: Annotated[str, "workload__digest"]
+    protocol: Annotated[Document, "protocol__manifest"]
+    protocol_digest: Annotated[str, "protocol__digest"]
+    environment: Annotated[Document, "environment__manifest"]
 
 
 @dataclass(frozen=True)
@@ -79,3 +81,44 @@ def find_board(key: str, window: Window) -> Board | None:
     ]
     shared = [(scope, text) for scope, _, text in caveats if scope != Caveat.Scope.RUN]
     return Board(group, window.page(rows), baseline, shared)
+
+
+def readable_sheet(board: Board) -> Sheet:
+    to_baseline = [f"To {board.baseline.full_name}"] if board.baseline else []
+    headers = [
+        "Rank",
+        "Implementation",
+        board.group.metric_name.capitalize(),
+        "To the leader",
+        *to_baseline,
+        "Evidence",
+    ]
+    rows = [
+        [
+            row.entry.rank or row.entry.unranked_label,
+            row.entry.full_name,
+            row.entry.value_text,
+            *(gap.text if gap else "" for gap in (row.to_leader, row.to_baseline)[: 1 + len(to_baseline)]),
+            row.entry.evidence,
+        ]
+        for row in board.page.items
+    ]
+    return Sheet(headers, rows)
+
+
+def exact_sheet(board: Board) -> Sheet:
+    headers = "rank implementation project revision value unit low high times_worse_than_leader within_noise_of_leader "
+    headers += "times_worse_than_baseline state status unranked_because evidence reproductions license observed_at id"
+    rows = [
+        [
+            *(run.rank, run.name, run.project_name, run.revision, run.value, run.unit, run.low, run.high),
+            round(row.to_leader.times_worse, 4) if row.to_leader else None,
+            row.to_leader.noise if row.to_leader else None,
+            round(row.to_baseline.times_worse, 4) if row.to_baseline else None,
+            *(run.state, run.status, run.unranked_because, run.evidence, run.reproductions, run.license),
+            *(run.observed_at.isoformat(), str(run.id)),
+        ]
+        for row in board.page.items
+        for run in [row.entry]
+    ]
+    return Sheet(headers.split(), rows)

@@ -34,12 +34,12 @@ def flags_of(run: RunRow, caveats: list[tuple[str, str]]) -> list[Flag]:
 
 
 def caveats_by_run(runs: Sequence[RunRow]) -> dict[UUID, list[tuple[str, str]]]:
-    targets = {run.id: (run.digest, run.workload_digest, run.protocol_digest, run.source_slug) for run in runs}
+    targets = {run.id: run.caveat_targets for run in runs}
     reaching = Caveat.objects.filter(active=True, target__in={target for own in targets.values() for target in own})
     by_target = defaultdict(list)
     for pk, target, scope, text in reaching.values_list("pk", "target", "scope", "text"):
         by_target[target].append((pk, scope, text))
     return {
-        run_id: [(scope, text) for _, scope, text in sorted(c for target in own for c in by_target[target or ""])]
+        run_id: [(scope, text) for _, scope, text in sorted(c for target in own for c in by_target[target])]
         for run_id, own in targets.items()
     }

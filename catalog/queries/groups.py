@@ -3,15 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
-
-from django.db.models import QuerySet
 
 from catalog.models import Group, Run
 from catalog.policies import noise
 from catalog.queries import wording
-from catalog.queries.rows import ENTRY_PATHS, Entry, column, paths_of, place_of, tell_apart
+from catalog.queries.rows import ENTRY_PATHS, Entry, paths_of, place_of, tell_apart
 
 
 @dataclass
@@ -26,18 +24,18 @@ class GroupRow:
     leader_id: UUID | None
     runner_up_id: UUID | None
     baseline_id: UUID | None
-    operation_title: str = column("operation__title")
-    operation_slug: str = column("operation__slug")
-    family: str = column("operation__family")
-    workload_summary: str = column("workload__summary")
-    pass_name: str = column("workload__pass_name")
-    dtypes: str = column("workload__dtypes")
-    gpu: str = column("environment__gpu")
-    host: str = column("environment__host")
-    source_slug: str | None = column("source__slug")
-    source_name: str | None = column("source__name")
-    leader: Entry | None = field(default=None, init=False, kw_only=True)
-    runner_up: Entry | None = field(default=None, init=False, kw_only=True)
+    operation_title: Annotated[str, "operation__title"]
+    operation_slug: Annotated[str, "operation__slug"]
+    family: Annotated[str, "operation__family"]
+    workload_summary: Annotated[str, "workload__summary"]
+    pass_name: Annotated[str, "workload__pass_name"]
+    dtypes: Annotated[str, "workload__dtypes"]
+    gpu: Annotated[str, "environment__gpu"]
+    host: Annotated[str, "environment__host"]
+    source_slug: Annotated[str | None, "source__slug"]
+    source_name: Annotated[str | None, "source__name"]
+    leader: Entry | None = field(default=None, init=False)
+    runner_up: Entry | None = field(default=None, init=False)
 
     @property
     def url(self) -> str:
@@ -71,19 +69,15 @@ def entries_with(**conditions: Any) -> list[Entry]:
     return [Entry(*values) for values in _ENTRY_VALUES.filter(**conditions)]
 
 
-def groups_by_id(ids: Iterable[int]) -> list[GroupRow]:
+def groups_by_id(ids: Iterable[int], *, with_leaders: bool = True) -> list[GroupRow]:
     """In the order given, in two queries."""
     ids = list(ids)
     found = {values[0]: GroupRow(*values) for values in _GROUP_VALUES.filter(pk__in=ids)}
     groups = [found[pk] for pk in ids]
-    wanted = [pk for group in groups for pk in (group.leader_id, group.runner_up_id) if pk]
+    wanted = [pk for group in groups for pk in (group.leader_id, group.runner_up_id) if pk and with_leaders]
     entries: dict[UUID | None, Entry] = {entry.id: entry for entry in entries_with(pk__in=wanted)}
     for group in groups:
         group.leader, group.runner_up = entries.get(group.leader_id), entries.get(group.runner_up_id)
         if group.leader and group.runner_up:
             tell_apart([group.leader, group.runner_up])
     return groups
-
-
-def group_rows(groups: QuerySet[Group]) -> list[GroupRow]:
-    return groups_by_id(groups.values_list("pk", flat=True))

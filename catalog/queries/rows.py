@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any
+from typing import Annotated
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -14,13 +14,9 @@ from catalog.policies import noise, rank, reproduction, units
 from catalog.queries import wording
 
 
-def column(path: str) -> Any:
-    return field(metadata={"path": path})
-
-
-def paths_of(row_type: type, prefix: str = "") -> list[str]:
-    """What to pass to `values_list` to fill a row of this type."""
-    return [prefix + item.metadata.get("path", item.name) for item in fields(row_type) if item.init]
+def paths_of(row_type: type) -> list[str]:
+    """What to pass to `values_list` to fill a row of this type. A field's annotation may give its path."""
+    return [getattr(item.type, "__metadata__", [item.name])[0] for item in fields(row_type) if item.init]
 
 
 @dataclass
@@ -42,13 +38,13 @@ class Entry:
     unranked_because: str
     deviation: float | None
     tally: dict[str, int]
-    implementation_name: str | None = column("implementation__name")
-    implementation_slug: str | None = column("implementation__slug")
-    revision: str | None = column("implementation__revision")
-    license: str | None = column("implementation__license")
-    project_name: str | None = column("implementation__project__name")
+    implementation_name: Annotated[str | None, "implementation__name"]
+    implementation_slug: Annotated[str | None, "implementation__slug"]
+    revision: Annotated[str | None, "implementation__revision"]
+    license: Annotated[str | None, "implementation__license"]
+    project_name: Annotated[str | None, "implementation__project__name"]
     # What tells it from other rows of the same name.
-    detail: str = field(default="", init=False, kw_only=True)
+    detail: str = field(default="", init=False)
 
     @property
     def url(self) -> str:
@@ -56,7 +52,9 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return self.implementation_name or "unknown implementation"
+        name = self.implementation_name or "unknown implementation"
+        # A competition's entries are named by number alone.
+        return f"{self.project_name}, {name}" if self.project_name and name.startswith("submission ") else name
 
     @property
     def full_name(self) -> str:
@@ -118,22 +116,26 @@ class RunRow(Entry):
     metric: str
     statistic: str
     group_id: int | None
-    group_key: str | None = column("group__key")
-    ranked_count: int | None = column("group__ranked_count")
-    operation_title: str | None = column("operation__title")
-    operation_slug: str | None = column("operation__slug")
-    workload_summary: str | None = column("workload__summary")
-    pass_name: str | None = column("workload__pass_name")
-    gpu: str = column("environment__gpu")
-    host: str = column("environment__host")
-    source_slug: str = column("source__slug")
-    source_name: str = column("source__name")
-    workload_digest: str | None = column("workload__digest")
-    protocol_digest: str = column("protocol__digest")
+    group_key: Annotated[str | None, "group__key"]
+    ranked_count: Annotated[int | None, "group__ranked_count"]
+    operation_title: Annotated[str | None, "operation__title"]
+    operation_slug: Annotated[str | None, "operation__slug"]
+    workload_summary: Annotated[str | None, "workload__summary"]
+    pass_name: Annotated[str | None, "workload__pass_name"]
+    gpu: Annotated[str, "environment__gpu"]
+    host: Annotated[str, "environment__host"]
+    source_slug: Annotated[str, "source__slug"]
+    source_name: Annotated[str, "source__name"]
+    workload_digest: Annotated[str | None, "workload__digest"]
+    protocol_digest: Annotated[str, "protocol__digest"]
 
     @property
     def place(self) -> str:
         return place_of(self.gpu, self.host)
+
+    @property
+    def caveat_targets(self) -> tuple[str, ...]:
+        return self.digest, self.workload_digest or "", self.protocol_digest, self.source_slug
 
     @property
     def workload_text(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.db import connection
@@ -13,7 +13,7 @@ from catalog.manifests.digests import Document
 from catalog.models import Caveat, Run
 from catalog.policies import noise
 from catalog.queries.prepared import Prepared
-from catalog.queries.rows import ENTRY_PATHS, Entry, RunRow, column, paths_of, tell_apart
+from catalog.queries.rows import ENTRY_PATHS, Entry, RunRow, paths_of, tell_apart
 
 NEIGHBOURS_EACH_SIDE = 3
 
@@ -24,18 +24,18 @@ class RunDetail(RunRow):
     source_native: bool
     correction_reason: str
     superseded_by_id: UUID | None
-    protocol: Document = column("protocol__manifest")
-    environment: Document = column("environment__manifest")
-    workload: Document | None = column("workload__manifest")
-    operation: Document | None = column("operation_spec__manifest")
-    implementation: Document | None = column("implementation__manifest")
-    project_slug: str | None = column("implementation__project__slug")
-    baseline_id: UUID | None = column("group__baseline_id")
-    source_license: str = column("source__license")
-    source_url: str = column("source__url")
-    source_attribution: str = column("source__attribution")
-    published_at: datetime = column("imported_by__published_at")
-    import_reason: str = column("imported_by__state_reason")
+    protocol: Annotated[Document, "protocol__manifest"]
+    environment: Annotated[Document, "environment__manifest"]
+    workload: Annotated[Document | None, "workload__manifest"]
+    operation: Annotated[Document | None, "operation_spec__manifest"]
+    implementation: Annotated[Document | None, "implementation__manifest"]
+    project_slug: Annotated[str | None, "implementation__project__slug"]
+    baseline_id: Annotated[UUID | None, "group__baseline_id"]
+    source_license: Annotated[str, "source__license"]
+    source_url: Annotated[str, "source__url"]
+    source_attribution: Annotated[str, "source__attribution"]
+    published_at: Annotated[datetime, "imported_by__published_at"]
+    import_reason: Annotated[str, "imported_by__state_reason"]
 
     @property
     def spec(self) -> Document:
@@ -116,7 +116,7 @@ def _caveats(run: Any, workload: Any, protocol: Any, source: Any) -> QuerySet[An
 
 def caveats_of(run: RunDetail) -> list[tuple[str, str]]:
     """Each with its scope."""
-    rows = _caveats(run.digest, run.spec["workloadDigest"], run.spec["protocolDigest"], run.source_slug)
+    rows = _caveats(*run.caveat_targets)
     return [(scope, text) for scope, text in rows]
 
 

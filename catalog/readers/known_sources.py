@@ -22,6 +22,7 @@ CAVEATS = [
     CaveatEntry(
         "source",
         KERNELBENCH.slug,
+        KERNELBENCH.name,
         "The observed date is that of the KernelBench commit, not of the measurement. In the commit of 2026-03-05, "
         "the H100 PCIe timings date from 2025-07-21 and the Modal timings from 2025-12-31.",
     )

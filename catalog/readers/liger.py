@@ -65,7 +65,7 @@ class _RowReader:
 
     def read(self, row: Row) -> Bundle:
         row.check_width()
-        metric, provider, version = _metric(row), row.text("kernel_provider"), row.text("liger_version")
+        metric, provider, version = _metric(row), row.text("kernel_provider").lower(), row.text("liger_version")
         case = _case(row)
         operation, workload = self.cases.build(case)
         project = _OTHER_PROJECTS.get(_provider_words(provider)[0], _LIGER)
@@ -130,7 +130,7 @@ def _config(text: str) -> dict[str, Any]:
 
 
 def _case(row: Row) -> cases.Case:
-    kernel, swept = row.text("kernel_name"), row.text("x_name")
+    kernel, swept = row.text("kernel_name").lower(), row.text("x_name")
     config = row.parsed("extra_benchmark_config_str", _config)
     value: Any = row.text("x_value")
     if value[0].isdigit() and not value[-1].isalpha():

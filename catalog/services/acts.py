@@ -54,6 +54,7 @@ def perform(
         target_id=str(target.pk),
         subject=subject,
         subject_url=subject_url,
+        private_subject=str(target),
         before={name: _as_json(value) for name, value in before.items()},
         after=change,
         undoes=undoes,

@@ -10,7 +10,7 @@ from catalog.manifests import measurements
 from catalog.manifests.digests import Document, comparison_key
 from catalog.models import Environment, Group, Implementation, OperationSpec, Project, Protocol, Run, Workload
 from catalog.models.base import ManifestModel
-from catalog.policies import evidence, gpus, noise, workloads
+from catalog.policies import evidence, gpus, noise, suites, workloads
 from catalog.services.database import Change, Columns, changes, insert, lookup, pages
 
 
@@ -23,6 +23,7 @@ def _workload(manifest: Document) -> Columns:
         "summary": workloads.summary_of(manifest),
         "pass_name": workloads.pass_of(manifest),
         "dtypes": " ".join(workloads.dtypes_of(manifest)),
+        "parameters": workloads.packed_parameters(manifest),
     }
 
 
@@ -63,7 +64,7 @@ def run_columns(specs: list[Document], *, create_groups: bool) -> list[Columns]:
     operations = {row["manifest"]["spec"]["operationSpecDigest"] for row in known_workloads.values()}
     operation_specs = _rows(OperationSpec, operations, "operation_id")
     implementations = _rows(Implementation, {spec["implementationDigest"] for spec in specs}, "has_source")
-    rows, keys = [], []
+    rows, keys, sections = [], [], []
     for spec in specs:
         workload = known_workloads.get(spec["workloadDigest"], {})
         workload_spec = workload.get("manifest", {}).get("spec", {})
@@ -71,6 +72,7 @@ def run_columns(specs: list[Document], *, create_groups: bool) -> list[Columns]:
         implementation = implementations.get(spec["implementationDigest"], {})
         primary = measurements.primary_of(spec)
         keys.append(comparison_key(spec, workload_spec, measurements.metric_key(primary)) if operation_spec else None)
+        sections.append(suites.section_of(spec, workload.get("manifest")))
         level = evidence.level(
             spec, source_on_record=implementation.get("has_source", False), workload_on_record=bool(operation_spec)
         )
@@ -83,7 +85,8 @@ def run_columns(specs: list[Document], *, create_groups: bool) -> list[Columns]:
             "implementation_id": implementation.get("pk"),
         }
         rows.append(links | _result_columns(spec, primary) | {"evidence": level})
-    groups = _groups({key: row for key, row in zip(keys, rows, strict=True) if key}, create_groups)
+    members = {key: row | {"section": section} for key, row, section in zip(keys, rows, sections, strict=True) if key}
+    groups = _groups(members, create_groups)
     for key, row in zip(keys, rows, strict=True):
         row["group_id"] = groups.get(key)
     return rows
@@ -118,7 +121,8 @@ GROUP_IDENTITY = ("operation_id", "workload_id", "protocol_id", "environment_id"
 def _groups(members: dict[str, Columns], create: bool) -> dict[str | None, int]:
     groups = lookup(Group, "key", members)
     if create and (missing := [key for key in members if key not in groups]):
-        insert(Group, [{"key": key, **{name: members[key][name] for name in GROUP_IDENTITY}} for key in missing])
+        copied = (*GROUP_IDENTITY, "section")
+        insert(Group, [{"key": key, **{name: members[key][name] for name in copied}} for key in missing])
         groups |= lookup(Group, "key", missing)
     return groups
 

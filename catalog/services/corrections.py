@@ -55,14 +55,17 @@ def add_caveat(run: Run, *, scope: str, text: str, moderator: "User") -> Act:
         Caveat.Scope.PROTOCOL.value: run.spec["protocolDigest"],
         Caveat.Scope.SOURCE.value: run.source.slug,
     }[scope]
+    name = str(run) if scope == Caveat.Scope.RUN else f"the {scope} of {run}"
     return acts.perform(
         Act.Action.ADD_CAVEAT,
-        Caveat.objects.create(scope=scope, target=target, text=text.replace("\0", "").strip(), active=False),
+        Caveat.objects.create(
+            scope=scope, target=target, target_name=name, text=text.replace("\0", "").strip(), active=False
+        ),
         only_if={"active": False},
         change={"active": True},
         moderator=moderator,
         reason=text,
-        subject=str(run) if scope == Caveat.Scope.RUN else f"the {scope} of {run}",
+        subject=name,
         subject_url=run.get_absolute_url(),
     )
 
@@ -75,7 +78,7 @@ def remove_caveat(caveat: Caveat, *, moderator: "User", reason: str) -> Act:
         change={"active": False},
         moderator=moderator,
         reason=reason,
-        subject=caveat.text,
+        subject=caveat.target_name,
     )
 
 

@@ -19,7 +19,7 @@ MAX_UPLOAD_BYTES = 32 * 2**20
 
 @transaction.atomic
 def queue_upload(files: list[tuple[str, bytes]], *, user: "User") -> Import:
-    queued = Import.objects.create(title=storable(", ".join(name for name, _ in files))[:200], created_by=user)
+    queued = Import.objects.create(title=staging.title_of([name for name, _ in files]), created_by=user)
     for name, content in files:
         Upload.objects.create(belongs_to=queued, name=storable(name)[-255:], content=content)
     return queued

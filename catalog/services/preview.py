@@ -4,18 +4,15 @@ from django.db import transaction
 from django.utils import timezone
 
 from catalog.manifests.digests import Document
-from catalog.models import Act, Group, Import, Run, Source
+from catalog.models import Group, Import, Run, Source
 from catalog.queries.rows import RunRow, run_rows
+from catalog.queries.versioned import catalog_version
 from catalog.services import database
+from catalog.services.chunks import read_chunks
 from catalog.services.publishing import publish
 
 SHOWN_ROWS = 200
-
-
-def catalog_version() -> str:
-    """Changes whenever ranks may have."""
-    published = Import.objects.filter(published_at__isnull=False).count()
-    return f"{published}.{Act.objects.values_list('pk', flat=True).first()}"
+SHOWN_PRESENT = 20
 
 
 def update_preview(staged: Import) -> None:
@@ -25,11 +22,19 @@ def update_preview(staged: Import) -> None:
         trial = Import.objects.get(pk=staged.pk)
         if trial.state != Import.State.STAGED:
             return
+        present = _present(trial)
         publish(trial)
-        preview = _describe(trial) | {"version": version, "at": f"{timezone.now():%Y-%m-%d %H:%M}"}
+        preview = _describe(trial) | present | {"version": version, "at": f"{timezone.now():%Y-%m-%d %H:%M}"}
         transaction.set_rollback(True)
     staged.preview = preview
     staged.save(update_fields=["preview"])
+
+
+def _present(staged: Import) -> Document:
+    """The first of its runs that the catalog already has."""
+    digests = [item["digest"] for item in next(read_chunks(staged, "BenchmarkRun"), [])]
+    rows = run_rows(Run.objects.filter(digest__in=digests).order_by("-state", "pk")[:SHOWN_PRESENT])
+    return {"present": [_run(row) | {"state": row.state} for row in rows]}
 
 
 def _describe(trial: Import) -> Document:

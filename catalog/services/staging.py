@@ -41,6 +41,10 @@ def stage(target: Import, inputs: list[reading.Input], hints: Hints, progress: P
     return screen.tally
 
 
+def title_of(names: list[str]) -> str:
+    return storable(names[0])[:150] + (f" and {len(names) - 1} more" if len(names) > 1 else "")
+
+
 def note(target: Import, text: str) -> None:
     target.log += f"{timezone.now():%Y-%m-%d %H:%M:%S} {storable(text)}\n"
 

@@ -7,23 +7,24 @@ from typing import Any
 from django.db.models import F, QuerySet
 
 from catalog.models import Group, Import, Run
-from catalog.policies import rank
-from catalog.services import database
+from catalog.policies import leaders, rank
+from catalog.services import database, summaries
 from catalog.services.database import Change, Columns, changes
 
-_SUMMARY = ("source_id", "run_count", "ranked_count", "leader_id", "runner_up_id", "baseline_id")
+_SUMMARY = ("source_id", "run_count", "ranked_count", "leader_id", "runner_up_id", "baseline_id", "history")
 _STANDING = ("state", "rank", "position", "unranked_because")
 
 
 def refresh(runs: QuerySet[Run]) -> None:
     """Brings these runs and all their rivals up to date. The caller holds the catalog lock."""
-    refresh_groups(runs.filter(group__isnull=False).values_list("group_id", flat=True).distinct())
+    group_ids = sorted(runs.filter(group__isnull=False).values_list("group_id", flat=True).distinct())
+    for batch in database.batches(group_ids):
+        pending = list(group_changes(batch))
+        database.apply(pending)
+        summaries.store_histories({c.pk: c.expected["history"] for c in pending if "history" in c.expected})
     database.apply(ungrouped_changes(runs))
-
-
-def refresh_groups(group_ids: Iterable[Any]) -> None:
-    for batch in database.batches(sorted(group_ids)):
-        database.apply(list(group_changes(batch)))
+    summaries.refresh_suites(group_ids)
+    summaries.renew_version()
 
 
 def ungrouped_changes(runs: QuerySet[Run]) -> Iterator[Change]:
@@ -44,18 +45,19 @@ def group_changes(group_ids: list[int]) -> Iterator[Change]:
         for member in members[group["pk"]]:
             yield from _run_changes(member, standings[member.pk])
         listed = [member for member in members[group["pk"]] if standings[member.pk]["state"] != Run.State.WITHDRAWN]
-        yield from changes(Group, group["key"], group, _summary([member for _, member in ranked], listed))
+        yield from changes(Group, group["key"], group, _summary([m for _, m in ranked], listed, group["unit"]))
 
 
 def _members(runs: QuerySet[Run]) -> Iterable[Any]:
     return runs.annotate(
         import_state=F("imported_by__state"),
         is_baseline=F("implementation__is_baseline"),
-        implementation_slug=F("implementation__slug"),
+        name=F("implementation__name"),
+        project_id=F("implementation__project_id"),
     ).values_list(
         *("pk", "digest", "group_id", "source_id", "workload_id", "operation_id", "implementation_id", "status"),
         *("value", "low", "high", "interval_kind", "source_native", "observed_at", "correction", *_STANDING),
-        *("import_state", "is_baseline", "implementation_slug"),
+        *("import_state", "is_baseline", "name", "project_id"),
         named=True,
     )
 
@@ -78,9 +80,9 @@ def _run_changes(member: Any, expected: Columns) -> Iterator[Change]:
     return changes(Run, member.digest, {name: getattr(member, name) for name in ("pk", *_STANDING)}, expected)
 
 
-def _summary(ranked: list[Any], listed: list[Any]) -> Columns:
+def _summary(ranked: list[Any], listed: list[Any], unit: str) -> Columns:
     # A leader's own older revision is no rival, so it is the runner-up only where there is no other.
-    rivals = [member for member in ranked[1:] if member.implementation_slug != ranked[0].implementation_slug]
+    rivals = [member for member in ranked[1:] if not leaders.same_contender(member, ranked[0])]
     earliest = min(listed, key=lambda member: (member.observed_at, member.digest), default=None)
     return {
         "source_id": earliest.source_id if earliest else None,
@@ -89,4 +91,5 @@ def _summary(ranked: list[Any], listed: list[Any]) -> Columns:
         "leader_id": next((member.pk for member in ranked), None),
         "runner_up_id": next((member.pk for member in rivals or ranked[1:]), None),
         "baseline_id": next((member.pk for member in ranked if member.is_baseline), None),
+        "history": [[new.pk.hex, old.pk.hex] for new, old in leaders.lead_changes(ranked, unit)],
     }

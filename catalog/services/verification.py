@@ -13,7 +13,7 @@ from catalog.manifests.errors import InputError
 from catalog.manifests.manifest import Manifest
 from catalog.models import Artifact, Group, Run
 from catalog.models.base import ManifestModel
-from catalog.services import columns, database, standings
+from catalog.services import columns, database, standings, summaries
 from catalog.services.database import Change
 
 
@@ -33,6 +33,7 @@ def mismatches() -> Iterator[str]:
         for column, expected in change.expected.items():
             name = f"{change.model._meta.verbose_name} {change.name}"
             yield f"{name}: {column} is {change.stored[column]!r} and should be {expected!r}"
+    yield from summaries.mismatches()
     for column in columns.GROUP_IDENTITY:
         strangers = Run.objects.exclude(group=None).exclude(**{column: F(f"group__{column}")})
         for key in strangers.values_list("group__key", flat=True).distinct():

@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 from catalog.policies import gpus
 from catalog.queries import wording
 from catalog.queries.run_facts import Fact
+from catalog.queries.sheets import Sheet
 
 register = template.Library()
 register.filter("words", wording.words)
@@ -37,6 +38,16 @@ def _fact(fact: Fact) -> str:
         text = f'<a href="{escape(fact.link)}" rel="nofollow">{text}</a>'
     unstated = ' class="muted"' if fact.text == wording.NOT_STATED else ""
     return f"<div><dt>{escape(fact.label)}</dt> <dd{unstated}>{text}</dd></div>\n"
+
+
+@register.filter
+def table(sheet: Sheet) -> SafeString:
+    def row(tag: str, cells: Iterable[Any]) -> str:
+        return "<tr>" + "".join(f'<{tag} class="num">{escape(cell)}</{tag}>' for cell in cells) + "</tr>"
+
+    body = "".join(row("td", cells) for cells in sheet.rows)
+    content = f"<table><thead>{row('th', sheet.headers)}</thead><tbody>{body}</tbody></table>"
+    return mark_safe(f'<div class="scroll" tabindex="0">{content}</div>')
 
 
 @register.simple_tag(takes_context=True)

@@ -2,36 +2,81 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from catalog.models import Group, Operation, Run
-from catalog.queries import run_facts
-from catalog.queries.board import find_board
-from catalog.queries.groups import group_rows
+from catalog.models import Operation
+from catalog.queries import board as boards
+from catalog.queries import comparison, directory, run_facts, scaling, suites
+from catalog.queries import operation as operations
+from catalog.queries.filters import models_matching
+from catalog.queries.groups import groups_by_id
+from catalog.queries.lead_changes import new_leaders
 from catalog.queries.paging import Window
-from catalog.views.common import found
+from catalog.views.common import csv_response, found, site_url, wants_csv, window_of
 
-
-@require_safe
-def home(request: HttpRequest) -> HttpResponse:
-    groups = group_rows(Group.objects.listed().order_by("-ranked_count", "pk")[:10])
-    return render(request, "catalog/home.html", {"groups": groups, "run_count": Run.objects.listed().count()})
+EVERYTHING = Window(size=100_000)
+SHOWN_HISTORY = 10
+BOARD_ROWS = 25
 
 
 @require_safe
 def group_page(request: HttpRequest, key: str) -> HttpResponse:
-    board = found(find_board(key, Window.at(request.GET.get("page"))))
+    board = found(boards.find_board(key, EVERYTHING if wants_csv(request) else window_of(request, BOARD_ROWS)))
+    group = board.group
+    if wants_csv(request):
+        return csv_response(boards.exact_sheet(board), f"{group.operation_slug} {group.key[7:19]}")
     context = {
         "board": board,
-        "group": board.group,
-        "workload": run_facts.workload(board.group.workload),
-        "protocol": run_facts.protocol(board.group.protocol),
-        "environment": run_facts.environment(board.group.environment, board.group.host),
+        "group": group,
+        "markdown": f"{boards.readable_sheet(board).markdown()}\n{site_url(request)}{group.url}",
+        "history": new_leaders(Window(size=SHOWN_HISTORY), group=group.key) if group.history else None,
+        "workload": run_facts.workload(group.workload),
+        "protocol": run_facts.protocol(group.protocol),
+        "environment": run_facts.environment(group.environment, group.host),
     }
     return render(request, "catalog/group.html", context)
 
 
 @require_safe
 def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
-    operation, window = get_object_or_404(Operation, slug=slug), Window.at(request.GET.get("page"))
-    groups = Group.objects.listed().filter(operation=operation).order_by("pk")
-    context = {"operation": operation, "page": window.page(group_rows(groups[window.rows]))}
+    operation = get_object_or_404(Operation, slug=slug)
+    if not (selection := operations.select(operation, request.GET.dict())):
+        return render(request, "catalog/operation.html", {"operation": operation})
+    panels = scaling.panels_of(selection)
+    for panel in panels:
+        if panel.exact_table and request.GET.get("csv") == panel.cell.key:
+            return csv_response(panel.exact_table, f"{slug} {panel.cell.measured}")
+    elsewhere = groups_by_id(cell.id for cell in selection.elsewhere)
+    context = {"operation": operation, "selection": selection, "panels": panels, "elsewhere": elsewhere}
     return render(request, "catalog/operation.html", context)
+
+
+@require_safe
+def leaderboards(request: HttpRequest) -> HttpResponse:
+    source, gpu = request.GET.get("source", ""), request.GET.get("gpu", "")
+    window = EVERYTHING if wants_csv(request) else window_of(request, 18)
+    page = suites.leaderboards(window, source, models_matching(gpu) if gpu else None)
+    if wants_csv(request):
+        return csv_response(suites.scores_sheet(page.items), "leaderboards")
+    pickers = [
+        ("source", source, [(item.source.slug, item.source.name) for item in directory.sources()]),
+        ("gpu", gpu, sorted((item.name, item.name) for item in directory.gpu_models())),
+    ]
+    context = {"page": page, "pickers": pickers, "markdown": suites.scores_sheet(page.items).markdown()}
+    return render(request, "catalog/leaderboards.html", context)
+
+
+@require_safe
+def leaderboard(request: HttpRequest, key: str) -> HttpResponse:
+    board = found(suites.find_leaderboard(key))
+    if wants_csv(request):
+        return csv_response(suites.scores_sheet([board]), board.title)
+    context = {
+        "board": board,
+        "page": suites.case_rows(board, window_of(request)),
+        "markdown": suites.scores_sheet([board]).markdown(),
+    }
+    return render(request, "catalog/leaderboard.html", context)
+
+
+@require_safe
+def compare(request: HttpRequest) -> HttpResponse:
+    return render(request, "catalog/compare.html", {"comparison": comparison.compare(request.GET.getlist("run"))})

@@ -3,7 +3,11 @@ from typing import TypeVar
 from uuid import UUID
 
 from django.conf import settings
-from django.http import Http404, HttpRequest
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.text import slugify
+
+from catalog.queries.paging import PAGE_SIZE, Window
+from catalog.queries.sheets import Sheet
 
 T = TypeVar("T")
 
@@ -41,3 +45,20 @@ def client_of(request: HttpRequest) -> str:
         # One subscriber holds a whole /64.
         return str(address.ipv4_mapped or ipaddress.ip_network((address, 64), strict=False))
     return str(address)
+
+
+def window_of(request: HttpRequest, size: int = PAGE_SIZE) -> Window:
+    return Window.at(request.GET.get("page"), size)
+
+
+def json_twin(request: HttpRequest) -> str:
+    return f"/api/v1{request.get_full_path()}"
+
+
+def wants_csv(request: HttpRequest) -> bool:
+    return request.GET.get("format") == "csv"
+
+
+def csv_response(sheet: Sheet, name: str) -> HttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{slugify(name)[:100]}.csv"'}
+    return HttpResponse(sheet.csv(), content_type="text/csv; charset=utf-8", headers=headers)

@@ -3,9 +3,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from catalog.queries.moderation_log import public_acts
-from catalog.queries.paging import Window
+from catalog.views.common import window_of
 
 
 @require_safe
 def moderation_log(request: HttpRequest) -> HttpResponse:
-    return render(request, "catalog/moderation_log.html", {"page": public_acts(Window.at(request.GET.get("page")))})
+    return render(request, "catalog/moderation_log.html", {"page": public_acts(window_of(request))})

@@ -1,12 +1,33 @@
+from django.contrib.sitemaps import views as sitemap_views
 from django.urls import path
 
-from catalog.views import boards, log, runs
+from catalog.views import boards, directory, lead_changes, log, runs, search, sitemaps
+
+_SITEMAPS = {"sitemaps": sitemaps.SITEMAPS}
 
 urlpatterns = [
-    path("runs/<str:reference>", runs.run_page, name="run"),
-    path("runs", runs.run_list, name="runs"),
-    path("", boards.home, name="home"),
-    path("groups/<str:key>", boards.group_page, name="group"),
-    path("operations/<str:slug>", boards.operation_page, name="operation"),
-    path("moderation", log.moderation_log, name="moderation_log"),
+    path("runs/<str:reference>", runs.run_page),
+    path("runs", runs.run_list),
+    path("", search.home, name="home"),
+    path("search", search.search_page),
+    path("groups/<str:key>", boards.group_page),
+    path("operations/<str:slug>", boards.operation_page),
+    path("leaderboards", boards.leaderboards),
+    path("leaderboards/<str:key>", boards.leaderboard),
+    path("compare", boards.compare),
+    path("records", lead_changes.records),
+    path("records.atom", lead_changes.feed),
+    path("operations", directory.operations),
+    path("families/<str:slug>", directory.family),
+    path("gpus", directory.gpu_list),
+    path("gpus/<str:slug>", directory.gpu),
+    path("sources", directory.source_list),
+    path("sources/<str:slug>", directory.source),
+    path("projects/<str:slug>", directory.project),
+    path("implementations/<str:slug>", directory.implementation),
+    path("badges/<str:slug>.svg", directory.badge),
+    path("moderation", log.moderation_log),
+    path("robots.txt", sitemaps.robots),
+    path("sitemap.xml", sitemap_views.index, _SITEMAPS | {"sitemap_url_name": "sitemap"}),
+    path("sitemap-<slug:section>.xml", sitemap_views.sitemap, _SITEMAPS, name="sitemap"),
 ]

@@ -15,8 +15,8 @@ from django.views.decorators.http import require_http_methods, require_safe
 from attestations import queries
 from attestations.models import Attestation
 from attestations.views import drafts
-from catalog.queries.paging import Window
 from catalog.services.errors import Refused
+from catalog.views.common import window_of
 from kernelindex.accounts import moderators, services
 from kernelindex.accounts.models import User
 
@@ -28,7 +28,7 @@ SHOWN_ROWS = 25
 @login_required
 def account(request: HttpRequest) -> HttpResponse:
     user: Any = request.user
-    window = Window.at(request.GET.get("page"), SHOWN_ROWS)
+    window = window_of(request, SHOWN_ROWS)
     lists = {
         "statements": window.page(queries.statements_with_runs(user.attestations.all()[window.rows])),
         "reports": window.page(list(user.reports.select_related("run").order_by("-created_at")[window.rows])),
@@ -40,7 +40,7 @@ def account(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def profile(request: HttpRequest, username: str) -> HttpResponse:
-    person, window = get_object_or_404(User, username=username, is_active=True), Window.at(request.GET.get("page"))
+    person, window = get_object_or_404(User, username=username, is_active=True), window_of(request)
     statements = queries.statements_with_runs(Attestation.objects.public().filter(author=person)[window.rows])
     return render(request, "accounts/profile.html", {"person": person, "page": window.page(statements)})
 

@@ -33,10 +33,13 @@ class DeskSite(admin.AdminSite):
         queues = []
         for model_admin in self._registry.values():
             queue = getattr(model_admin, "queue", lambda: None)()
+            desk: Any = model_admin
             if queue and model_admin.has_view_or_change_permission(request):
                 url = reverse(f"admin:{model_admin.opts.app_label}_{model_admin.opts.model_name}_changelist")
                 items = queue.waiting.order_by(queue.since)[:OLDEST_SHOWN]
-                oldest = [(item, f"{url}{item.pk}/change/", _follow(item, queue.since)) for item in items]
+                oldest = [
+                    (item, f"{url}{item.pk}/change/", _follow(item, queue.since), desk.excerpt(item)) for item in items
+                ]
                 size = queue.waiting.count()
                 queues.append({"title": queue.title, "url": f"{url}?{queue.query}", "size": size, "oldest": oldest})
         return super().index(request, {"queues": sorted(queues, key=lambda queue: -queue["size"])})

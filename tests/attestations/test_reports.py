@@ -118,6 +118,13 @@ def test_reports_are_settled_in_bulk_with_one_reason(client, pair, moderator):
     assert (Report.objects.open().count(), Act.objects.filter(reason="Spam.", moderator=moderator).count()) == (0, 2)
 
 
+def test_several_reports_on_one_run_retract_it_once(client, report, run, moderator):
+    send(client, run, details="Me too.")
+    data = {"action": "retract", "_selected_action": [item.pk for item in Report.objects.all()], "reason": "Faked."}
+    client_of(moderator).post("/admin/attestations/report/", data)
+    assert (Report.objects.open().count(), Act.objects.filter(action="retract").count()) == (0, 1)
+
+
 def test_of_two_moderators_at_once_one_wins_and_the_other_is_told(transactional_db, report):
     desks, start = [client_of(make_moderator(name)) for name in ("one", "two")], Barrier(2)
 

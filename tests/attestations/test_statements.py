@@ -101,6 +101,12 @@ def test_an_account_counts_once_by_its_latest_statement(run, contributor):
     assert outcomes(run) == {"agrees": 1}
 
 
+def test_a_later_note_does_not_erase_a_result(run, contributor):
+    post(contributor, run)
+    post(contributor, run, time="", note="Clocks were locked.")
+    assert outcomes(run) == {"agrees": 1}
+
+
 def test_a_runs_own_submitter_does_not_count(run, contributor):
     type(run.imported_by).objects.update(contributed=True, created_by=contributor)
     assert "not counted" in text(post(contributor, run)) and outcomes(run) == {}

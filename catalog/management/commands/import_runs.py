@@ -10,6 +10,7 @@ from catalog.readers.common.hints import Hints
 from catalog.readers.common.spellings import Spellings
 from catalog.readers.reading import Input
 from catalog.services.dry_run import dry_run
+from catalog.services.staging import title_of
 
 
 class Command(ImportCommand):
@@ -31,4 +32,4 @@ class Command(ImportCommand):
             tally, runs = dry_run(inputs, hints, self.progress)
             self.finish(tally, "Would import", {"runs": runs}, options)
         else:
-            self.take(", ".join(path.resolve().name for path in paths), inputs, hints, options)
+            self.take(title_of([path.resolve().name for path in paths]), inputs, hints, options)

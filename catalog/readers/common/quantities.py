@@ -36,7 +36,7 @@ def typed_value(text: str, unit: str) -> float:
     """Text such as "82,4 ms", as a number of `unit`."""
     quantity, size = units.UNITS[unit]
     example = f"82.4 {quantity.steps[2][0]}"
-    match = re.fullmatch(r"~?\s*([-+.,\d][\d.,\s]*(?:[eE][-+]?\d+)?)\s*(\S*)", text.strip())
+    match = re.fullmatch(r"~?\s*([-+.,\d][\d.,\s]*(?:[eE][-+]?\d+)?)\s*([^\s±]*)(?:\s*±.*)?", text.strip())
     if not match:
         raise InputError(f"Write one number and its unit, such as {example}.")
     number = float(Spellings().number(match[1].strip()))
@@ -49,5 +49,7 @@ def typed_value(text: str, unit: str) -> float:
         raise InputError(f"This run measures {quantity.name}. Use one of {', '.join(n for n, _ in quantity.steps)}.")
     in_base_units = number * sizes[match[2].lower()]
     if not 1 <= in_base_units < 1e18:
-        raise InputError(f"Give a {quantity.name} of at least 1 {quantity.steps[0][0]} that a GPU could really show.")
+        raise InputError(
+            f"No GPU shows this {quantity.name}. It must be at least 1 {quantity.steps[0][0]}; check the unit."
+        )
     return float(f"{in_base_units / size:.15g}")

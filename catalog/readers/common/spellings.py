@@ -50,7 +50,7 @@ class Spellings:
         if len(decimal_marks) == 1:
             return text.replace(mark, "")
         whole, fraction = text.replace(mark, ""), text.replace(mark, ".")
-        raise InputError(f"{text} could be {whole} or a fraction; write {whole} or {fraction}0")
+        raise InputError(f"{text} could be {whole} or {fraction}; write the number as {whole} or as {fraction}0")
 
     def moment(self, cell: str) -> datetime:
         """A time without a zone is UTC."""

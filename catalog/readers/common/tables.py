@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -23,6 +24,11 @@ def column_key(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
 
+def _plain(cell: str) -> str:
+    """Composed accents and ordinary letters and digits, so that names that look the same are the same."""
+    return (cell if cell.isascii() else unicodedata.normalize("NFKC", cell)).strip()
+
+
 @dataclass
 class Table:
     file: InputFile
@@ -35,7 +41,7 @@ class Table:
         for number, line in enumerate(file.head.split("\n", MAX_LINES_ABOVE_HEADER)[:MAX_LINES_ABOVE_HEADER], 1):
             for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
                 if delimiter in line and len(line) < 20_000:
-                    headers = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))]
+                    headers = [_plain(cell) for cell in next(csv.reader([line], delimiter=delimiter))]
                     if is_header(headers):
                         return cls(file, delimiter, number, headers)
         return None
@@ -76,8 +82,8 @@ class Table:
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
         try:
             for record in reader:
-                cells = [cell.strip() for cell in record]
-                if any(cells) and cells != self.headers and not cells[0].startswith("#"):
+                cells = [_plain(cell) for cell in record]
+                if any(cells) and cells != self.headers and not cells[0].startswith(("#", "```")):
                     yield self.header_line + reader.line_num, cells
         except csv.Error as error:
             place = f"row {self.header_line + reader.line_num}"

@@ -19,7 +19,7 @@ def documents_in(text: str) -> Iterator[tuple[str, Any]]:
     try:
         for node in yaml.compose_all(text):
             if (value := converter.convert(node)) is not None:
-                yield _place(node), value
+                yield f"document at {_place(node)}", value
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]

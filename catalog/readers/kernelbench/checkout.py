@@ -160,7 +160,7 @@ class _Reader:
         yield from (module.source, module.operation, module.workload, implementation, environment, RunEntry(run, where))
         changed = _CHANGED_AFTER_TIMING.get((name.file_name.partition("_")[0], host))
         if changed and name.level == "level1" and self.revision == PINNED:
-            yield CaveatEntry("run", run.digest, changed)
+            yield CaveatEntry("run", run.digest, run.title, changed)
 
     def _module(self, name: ProblemName) -> ProblemModule:
         if name not in self.modules:

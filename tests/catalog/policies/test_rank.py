@@ -58,7 +58,10 @@ def test_values_are_printed_with_no_invented_digit(value, unit, text):
 @pytest.mark.parametrize(
     ("model", "spellings"),
     [
-        ("H100 SXM", ["NVIDIA H100 80GB HBM3", "NVIDIA H100-SXM-80GB", "h100sxm", "H100 SXM5"]),
+        (
+            "H100 SXM",
+            ["NVIDIA H100 80GB HBM3", "NVIDIA H100-SXM-80GB", "h100sxm", "H100 SXM5", "8xH100 SXM", "H100 HBM3"],
+        ),
         ("H100 PCIe", ["NVIDIA H100 PCIe", "h100-pcie", "H100 PCI-E 80GB"]),
         ("H100 NVL", ["NVIDIA H100-NVL-94GB", "H100 NVL"]),
         ("H100", ["NVIDIA H100", "h100 80GB"]),

@@ -1,0 +1,47 @@
+"""A group's history of leaders. It follows the dates of observation, so the order of import never matters."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Protocol, TypeVar
+
+from catalog.policies import noise
+
+
+class Contender(noise.Measured, Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def project_id(self) -> int | None: ...
+    @property
+    def observed_at(self) -> datetime: ...
+
+
+C = TypeVar("C", bound=Contender)
+
+
+def same_contender(a: Contender, b: Contender) -> bool:
+    """Revisions of one implementation. Competitions name each of an entrant's attempts "submission" and a number."""
+    first, second = (re.sub(r"^submission \d+$", "", contender.name) for contender in (a, b))
+    return a.project_id == b.project_id and first == second
+
+
+def lead_changes(best_first: Sequence[C], unit: str) -> list[tuple[C, C]]:
+    """Each new leader with the run it beat. Runs of one day are one comparison, not a string of broken records."""
+    by_day = sorted(best_first, key=lambda run: run.observed_at.date())
+    days = [next(runs) for _, runs in itertools.groupby(by_day, key=lambda run: run.observed_at.date())]
+    changes: list[tuple[C, C]] = []
+    if not days:
+        return changes
+    best = holder = days[0]
+    for run in days[1:]:
+        gap = noise.gap(run, best, unit)
+        if gap is None or gap.times_worse >= 1:
+            continue
+        if not gap.noise:
+            if not same_contender(run, best) and not same_contender(run, holder):
+                changes.append((run, best))
+            holder = run
+        best = run
+    return changes

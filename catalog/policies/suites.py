@@ -1,0 +1,69 @@
+"""Scores across a suite's cases. A missing case is never filled in: it is left out of a mean, and counts as no win."""
+
+import re
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from catalog.manifests.digests import Document
+from catalog.policies import noise, workloads
+
+# KernelBench's fast_p is the share of all cases in which the speedup exceeds p.
+FAST_P = (0, 0.5, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 2.5, 3)
+
+
+class Entrant(noise.Measured, Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def is_baseline(self) -> bool: ...
+
+
+def section_of(run_spec: Document, workload: Document | None) -> str:
+    native = run_spec.get("sourceNative", {})
+    level = re.search(r"(?:^|/)level(\d+)/", native.get("externalId", ""))
+    if level and native["source"].startswith("kernelbench"):
+        return f"level {level[1]}"
+    return workloads.pass_of(workload) if workload else ""
+
+
+@dataclass(frozen=True)
+class Case:
+    baseline: str
+    gaps: dict[str, noise.Gap]
+
+
+def case_of(best_first: list[Entrant], unit: str) -> Case:
+    """Each implementation's best run against the best baseline."""
+    baseline = next((run for run in best_first if run.is_baseline), None)
+    gaps: dict[str, noise.Gap] = {}
+    for run in best_first:
+        if baseline and not run.is_baseline and (gap := noise.gap(run, baseline, unit)):
+            gaps.setdefault(run.name, gap)
+    return Case(baseline.name if baseline else "", gaps)
+
+
+def scores(cases: Iterable[Case], total: int) -> Document:
+    by_name, baselines = defaultdict(list), set()
+    for case in cases:
+        baselines.add(case.baseline)
+        for name, gap in case.gaps.items():
+            by_name[name].append(gap)
+    rows = [_score(name, gaps, total) for name, gaps in by_name.items()]
+    rows.sort(key=lambda row: (-row["measured"], -row["speedup"], row["name"]))
+    return {"cases": total, "baselines": sorted(baselines - {""}), "implementations": rows}
+
+
+def _score(name: str, gaps: list[noise.Gap], total: int) -> Document:
+    speedups = sorted(gap.times_better for gap in gaps)
+    return {
+        "name": name,
+        "speedup": round(statistics.geometric_mean(speedups), 6),
+        "measured": len(gaps),
+        "missing": total - len(gaps),
+        "better": sum(speedup > 1 for speedup in speedups),
+        "betterBeyondNoise": sum(gap.verdict == "better" for gap in gaps),
+        "fastP": [[p, round(sum(speedup > p for speedup in speedups) / total, 6)] for p in FAST_P],
+    }

@@ -1,0 +1,84 @@
+"""What the home page shows. All of it comes from the data at hand."""
+
+from dataclasses import dataclass
+
+from django.db.models import F
+
+from catalog.models import Group, Suite
+from catalog.policies import gpus, vocabulary, workloads
+from catalog.queries import directory
+from catalog.queries.paging import Window
+from catalog.queries.search.answer import search
+from catalog.queries.versioned import versioned
+
+_TYPICAL_QUESTIONS = (
+    "rmsnorm H100 hidden=4096",
+    "cross entropy vocab=32768",
+    "matmul H100 PCIe fp32",
+    "softmax bf16 backward",
+)
+EXAMPLES = 4
+UPSETS = 5
+# With fewer runs than this, pages say how to load more.
+FEW_RUNS = 100
+
+
+@dataclass(frozen=True)
+class Overview:
+    runs: int
+    groups: int
+    operations: int
+    gpus: int
+    examples: list[str]
+    upset_ids: list[int]
+    featured_suite: str
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.runs < FEW_RUNS
+
+
+@versioned
+def overview() -> Overview:
+    families = directory.families()
+    return Overview(
+        runs=sum(source.runs for source in directory.sources()),
+        groups=sum(family.groups for family in families),
+        operations=sum(family.operations for family in families),
+        gpus=len(directory.gpu_models()),
+        examples=_examples(),
+        upset_ids=_upsets(),
+        featured_suite=Suite.objects.order_by("source__slug", "-environment__host", "section")
+        .values_list("key", flat=True)
+        .first()
+        or "",
+    )
+
+
+def _examples() -> list[str]:
+    candidates = list(_TYPICAL_QUESTIONS)
+    fields = ("operation__title", "environment__gpu", "workload__parameters")
+    for title, gpu, packed in Group.objects.filter(ranked_count__gt=0).values_list(*fields)[:10]:
+        sizes = [f"{item.name}={item.value}" for item in workloads.unpacked_parameters(packed)[1][:1]]
+        candidates.append(" ".join([*vocabulary.operation_words(title)[:2], gpus.identify(gpu).chip, *sizes]))
+    examples: list[str] = []
+    for text in dict.fromkeys(candidates):
+        if (
+            len(examples) < EXAMPLES
+            and (found := search(text, Window(size=1))).exact_count
+            and not found.question.unknown
+        ):
+            examples.append(text)
+    return examples
+
+
+def _upsets() -> list[int]:
+    """Groups that the plain baseline wins by the most, one for each operation."""
+    won = Group.objects.filter(leader=F("baseline"), unit="ns", runner_up__implementation__is_baseline=False)
+    by_margin = (
+        won.annotate(margin=F("runner_up__value") / F("leader__value")).filter(margin__gt=1.25).order_by("-margin")
+    )
+    first: dict[int, int] = {}
+    for pk, operation_id in by_margin.values_list("pk", "operation_id")[:200]:
+        first.setdefault(operation_id, pk)
+    return list(first.values())[:UPSETS]

@@ -1,0 +1,59 @@
+"""An implementation with all its revisions, and its rank for a badge."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Min, Q
+
+from catalog.models import Artifact, Implementation, Run
+from catalog.policies import licenses
+from catalog.queries import wording
+from catalog.queries.run_facts import Fact
+
+
+@dataclass(frozen=True)
+class ImplementationPage:
+    latest: Implementation
+    revisions: list[str]
+    source: str
+    why_no_source: str
+
+    @property
+    def facts(self) -> list[Fact]:
+        spec, project = self.latest.spec, self.latest.project
+        repository = spec["projectRevision"].get("repository", "")
+        return [
+            Fact("project", project.name, project.get_absolute_url())
+            if project
+            else Fact("project", wording.NOT_STATED),
+            Fact("licence", self.latest.license or wording.NOT_STATED),
+            Fact("revisions", ", ".join(self.revisions) or wording.NOT_STATED),
+            Fact("repository", repository or wording.NOT_STATED, wording.web_link(repository)),
+            *(Fact(name, text) for name, text in spec["callable"].items()),
+        ]
+
+
+def find_implementation(slug: str) -> ImplementationPage | None:
+    variants = Implementation.objects.filter(slug=slug)
+    if not (latest := variants.select_related("project").order_by("pk").last()):
+        return None
+    revisions = sorted(set(variants.values_list("revision", flat=True)) - {""})
+    source, why_not = "", "Its source is not on record here."
+    if not licenses.allows_display(latest.license):
+        why_not = "Its licence is not known to allow showing its source here."
+    elif digest := latest.spec.get("source", {}).get("contentDigest"):
+        source = Artifact.objects.filter(digest=digest).values_list("text", flat=True).first() or ""
+    return ImplementationPage(latest, revisions, source, why_not)
+
+
+def standing_of(slug: str, group_key: str = "") -> str:
+    """Its rank in one group, or how often it leads where it has rivals."""
+    runs = Run.objects.listed().filter(Q(group__key=group_key) if group_key else Q(), implementation__slug=slug)
+    columns = ("group_id", "group__ranked_count", "environment__gpu")
+    groups = list(runs.exclude(rank=None).values_list(*columns).annotate(best=Min("rank"), own=Count("pk")))
+    if len(groups) == 1:
+        _, ranked, gpu, best, _ = groups[0]
+        return f"rank {best} of {ranked} on {gpu}"
+    contested = [best for _, ranked, _, best, own in groups if ranked > own]
+    if contested:
+        return f"first in {contested.count(1)} of {wording.counted(len(contested), 'group')}"
+    return "no rivals yet" if groups else "not ranked"

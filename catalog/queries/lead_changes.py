@@ -1,0 +1,39 @@
+from dataclasses import dataclass
+
+from catalog.models import LeadChange
+from catalog.policies import noise
+from catalog.queries.filters import models_matching
+from catalog.queries.groups import GroupRow, entries_with, groups_by_id
+from catalog.queries.paging import Page, Window
+from catalog.queries.rows import Entry, tell_apart
+
+
+@dataclass(frozen=True)
+class NewLeader:
+    group: GroupRow
+    run: Entry
+    previous: Entry
+
+    @property
+    def gap(self) -> noise.Gap | None:
+        return self.run.against(self.previous)
+
+
+def new_leaders(window: Window, *, operation: str = "", gpu: str = "", group: str = "") -> Page[NewLeader]:
+    """Most recently observed first."""
+    conditions = {
+        "group__operation__slug": operation,
+        "group__key": group,
+        "group__environment__gpu__in": (models_matching(gpu) or [""]) if gpu else None,
+    }
+    changes = LeadChange.objects.filter(**{path: value for path, value in conditions.items() if value})
+    rows = list(
+        changes.order_by("-observed_at", "run_id").values_list("group_id", "run_id", "previous_id")[window.rows]
+    )
+    groups = groups_by_id((group_id for group_id, _, _ in rows), with_leaders=False)
+    entries = {entry.id: entry for entry in entries_with(pk__in=[pk for _, *runs in rows for pk in runs])}
+    found = []
+    for group_row, (_, run, previous) in zip(groups, rows, strict=True):
+        tell_apart([entries[run], entries[previous]])
+        found.append(NewLeader(group_row, entries[run], entries[previous]))
+    return window.page(found)

@@ -1,0 +1,118 @@
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from catalog.models import Group, Run
+from catalog.policies import gpus
+from catalog.queries.groups import GroupRow, entries_with, groups_by_id
+from catalog.queries.paging import Page, Window
+from catalog.queries.rows import RunRow, tell_apart
+from catalog.queries.search import matching
+from catalog.queries.search.identifiers import identified_runs
+from catalog.queries.search.lexicon import Lexicon, lexicon
+from catalog.queries.search.question import Question, read_question
+
+RESULTS_PER_PAGE = 20
+MOST_CANDIDATES = 3000
+_CANDIDATES = Group.objects.listed().values_list(
+    *("pk", "operation_id", "environment_id", "metric", "ranked_count"),
+    *("workload__pass_name", "workload__dtypes", "workload__parameters"),
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    group: GroupRow
+    mismatches: list[str]
+
+
+@dataclass
+class Answer:
+    question: Question
+    page: Page[Result] = field(default_factory=lambda: Page([]))
+    exact_count: int = 0
+    near_count: int = 0
+    runs: list[RunRow] = field(default_factory=list)
+
+    @property
+    def exact(self) -> list[Result]:
+        return [result for result in self.page.items if not result.mismatches]
+
+    @property
+    def near(self) -> list[Result]:
+        return [result for result in self.page.items if result.mismatches]
+
+
+def search(text: str, window: Window) -> Answer:
+    words = lexicon()
+    question = read_question(text, words)
+    if runs := identified_runs(question.text):
+        return Answer(Question(question.text), runs=runs)
+    understood = [chip for chip in question.chips if chip.kind != "ignored"]
+    # "fft H100" must not pass off everything on an H100 as an answer.
+    if not understood or (question.unknown and not question.words):
+        return Answer(question)
+    return answer(question, words, matching.matching_operations(question, words), window)
+
+
+def answer(question: Question, words: Lexicon, operations: dict[int, list[str]], window: Window) -> Answer:
+    matches = matching.Matcher(question, words, operations).matches(_candidates(question, words, operations))
+    page = window.page(matches[window.rows])
+    groups = groups_by_id(match.group_id for match in page.items)
+    if wanted := _wanted_runs(question):
+        _lead_with(groups, wanted)
+    results = [Result(group, match.mismatches) for group, match in zip(groups, page.items, strict=True)]
+    exact = sum(not match.mismatches for match in matches)
+    return Answer(question, Page(results, page.next, page.previous), exact, len(matches) - exact)
+
+
+def _wanted_runs(question: Question) -> Q:
+    licenses = Q(*(("implementation__license__icontains", name) for name in question.licenses), _connector=Q.OR)
+    return (Q(evidence__in=question.levels) if question.levels else Q()) & licenses
+
+
+def _candidates(question: Question, words: Lexicon, operations: dict[int, list[str]]) -> list[matching.Candidate]:
+    groups: QuerySet[Any, Any] = _CANDIDATES
+    if question.sources:
+        groups = groups.filter(source__in=[words.sources[slug] for slug in question.sources if slug in words.sources])
+    wanted = _wanted_runs(question)
+    for word in question.implementations:
+        wanted &= Q(implementation__name__in=sorted(words.implementations_by_word[word])[:500])
+    if wanted:
+        groups = groups.filter(Exists(Run.objects.filter(wanted, group=OuterRef("pk"), rank__isnull=False)))
+    closest = sorted(operations, key=lambda pk: matching.distance(question, words, pk))[:900]
+    if closest:
+        groups = groups.filter(operation__in=closest)
+    if not closest or sum(words.operations[pk].groups for pk in closest) > MOST_CANDIDATES:
+        groups = groups.filter(_likely_exact(question, words))
+    rows = list(groups[: MOST_CANDIDATES + 1])
+    if len(rows) > MOST_CANDIDATES:
+        question.hints.append(f"Only {MOST_CANDIDATES:,} groups were considered. Name an operation, a GPU or a size.")
+    return [matching.Candidate(*row) for row in rows[:MOST_CANDIDATES]]
+
+
+def _likely_exact(question: Question, words: Lexicon) -> Q:
+    """Where there are too many groups to weigh near matches among, the database narrows them first."""
+    condition = Q(*(("workload__dtypes__contains", dtype) for dtype in question.dtypes), _connector=Q.OR)
+    if question.gpus:
+        fitting = [pk for pk, name in words.gpus.items() if any(g.covers(gpus.identify(name)) for g in question.gpus)]
+        condition &= Q(environment__in=fitting)
+    if question.passes:
+        condition &= Q(workload__pass_name__in=question.passes)
+    for _, value in question.axes:
+        condition &= Q(workload__parameters__icontains=f",{value}]" if isinstance(value, int) else value)
+    return condition
+
+
+def _lead_with(groups: list[GroupRow], wanted: Q) -> None:
+    """Someone who asks for an MIT kernel is shown the best MIT kernels, whatever leads the group."""
+    ranked = Run.objects.filter(wanted, group__in=[group.id for group in groups], rank__isnull=False)
+    best: dict[int, list[Any]] = {group.id: [] for group in groups}
+    for group_id, pk in ranked.order_by("position").values_list("group_id", "pk"):
+        best[group_id] = [*best[group_id], pk][:2]
+    entries = {entry.id: entry for entry in entries_with(pk__in=[pk for pair in best.values() for pk in pair])}
+    for group in groups:
+        pair = [entries[pk] for pk in best[group.id]]
+        tell_apart(pair)
+        group.leader, group.runner_up, *_ = [*pair, None, None]

@@ -1,0 +1,41 @@
+"""Runs by what identifies them: an id or a digest, the start of one, an address, or an external id."""
+
+import re
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Q
+
+from catalog.models import Environment, Group, Implementation, OperationSpec, Protocol, Run, Workload
+from catalog.queries.rows import RunRow, run_rows
+
+SHOWN_RUNS = 50
+
+
+def identified_runs(text: str) -> list[RunRow]:
+    if not text:
+        return []
+    last = text.rstrip("/….").rpartition("/")[2].lower()
+    conditions = [Q(external_id=text)]
+    if re.fullmatch(r"[0-9a-f]{8}-[0-9a-f-]{1,27}", last) and len(digits := last.replace("-", "")) <= 32:
+        conditions.append(Q(pk__range=(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f")))))
+    if match := re.fullmatch(r"sha256:([0-9a-f]{4,64})|([0-9a-f]{6,64})", last):
+        prefix = f"sha256:{match[1] or match[2]}"
+        conditions += [_starting("digest", prefix), Q(group__in=Group.objects.filter(_starting("key", prefix)))]
+        named = {"group__workload": Workload, "implementation": Implementation, "environment": Environment}
+        for path, model in {**named, "operation__specs": OperationSpec, "protocol": Protocol}.items():
+            if ids := list(
+                model._default_manager.filter(_starting("digest", prefix)).values_list("pk", flat=True)[:20]
+            ):
+                conditions.append(Q(**{f"{path}__in": ids}))
+    for condition in conditions:
+        if found := list(Run.objects.listed().filter(condition).values_list("pk", flat=True)[:SHOWN_RUNS]):
+            return run_rows(Run.objects.filter(pk__in=found).order_by("group_id", "position"))
+    return []
+
+
+def _starting(column: str, prefix: str) -> Q:
+    """Each database uses its index for only one of the two forms."""
+    if connection.vendor == "postgresql":
+        return Q(**{f"{column}__startswith": prefix})
+    return Q(**{f"{column}__range": (prefix, f"{prefix}g")})

@@ -1,0 +1,136 @@
+"""How well each group answers a question. A near match names its mismatches, and nothing is ever interpolated."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from catalog.policies import gpus, vocabulary, workloads
+from catalog.queries.search.lexicon import Lexicon
+from catalog.queries.search.question import Question
+
+# How far each kind of mismatch puts a result down the list.
+UNSTATED, OTHER_SIZE, OTHER_KIND, OTHER_GPU, NO_SUCH_AXIS, OTHER_OPERATION = 1, 2, 3, 4, 5, 8
+Mismatch = tuple[int, str]
+
+
+class Candidate(NamedTuple):
+    id: int
+    operation_id: int
+    environment_id: int
+    metric: str
+    ranked_count: int
+    pass_name: str
+    dtypes: str
+    parameters: str
+
+
+@dataclass(slots=True)
+class Match:
+    group_id: int
+    mismatches: list[str]
+    order: tuple[Any, ...]
+    # Groups in one series differ only in the sizes that were asked about.
+    series: tuple[Any, ...]
+    sizes: tuple[Any, ...]
+
+
+def matching_operations(question: Question, lexicon: Lexicon) -> dict[int, list[str]]:
+    """Each with the words that it lacks. Only where none has all words do those with the most count."""
+    having = {word: lexicon.operations_with(word) for word in question.words}
+    lacking = {pk: [word for word, ids in having.items() if pk not in ids] for pk in set().union(*having.values())}
+    fewest = min(map(len, lacking.values()), default=0)
+    return {pk: words for pk, words in lacking.items() if len(words) == fewest}
+
+
+def distance(question: Question, lexicon: Lexicon, operation_id: int) -> tuple[bool, int]:
+    """An operation that is called what was asked for comes before one that is more than that."""
+    title = lexicon.operations[operation_id].title_words
+    return not all(any(word in own for own in title) for word in question.words), len(title - set(question.words))
+
+
+class Matcher:
+    def __init__(self, question: Question, lexicon: Lexicon, operations: dict[int, list[str]]) -> None:
+        self.question, self.lexicon, self.operations = question, lexicon, operations
+        self._setting = lru_cache(maxsize=None)(self._setting_mismatches)
+        self._shape = lru_cache(maxsize=None)(self._shape_mismatches)
+        self._distance = lru_cache(maxsize=None)(lambda pk: distance(question, lexicon, pk))
+
+    def matches(self, candidates: list[Candidate]) -> list[Match]:
+        matches = [self._match(item) for item in candidates if item.operation_id in self.lexicon.operations]
+        return sorted(self._nearest(matches), key=lambda match: match.order)
+
+    def _match(self, group: Candidate) -> Match:
+        shape, others, sizes = self._shape(group.parameters)
+        found = shape + self._setting(
+            group.operation_id, group.environment_id, group.metric, group.pass_name, group.dtypes
+        )
+        series = (
+            group.operation_id,
+            group.environment_id,
+            others,
+            group.dtypes,
+            group.metric,
+            workloads.pass_order(group.pass_name),
+        )
+        relevance = self._distance(group.operation_id) if self.question.words else ()
+        order = (sum(cost for cost, _ in found), not group.ranked_count, relevance, series, sizes, group.id)
+        return Match(group.id, [text for _, text in found], order, series, sizes)
+
+    def _setting_mismatches(
+        self, operation: int, environment: int, metric: str, name: str, dtypes: str
+    ) -> list[Mismatch]:
+        question, gpu = self.question, self.lexicon.gpus.get(environment, "")
+        found = [(OTHER_OPERATION, f"not {word}") for word in self.operations.get(operation, ())]
+        own = gpus.identify(gpu)
+        if question.gpus and not any(wanted.covers(own) for wanted in question.gpus):
+            could_be = any(own.covers(wanted) for wanted in question.gpus)
+            found.append((UNSTATED, f"which {gpu} is not stated") if could_be else (OTHER_GPU, f"GPU is {gpu}"))
+        if question.dtypes and not any(own.startswith(tuple(question.dtypes)) for own in dtypes.split()):
+            found.append((OTHER_KIND, f"dtype is {dtypes}") if dtypes else (UNSTATED, "dtype not stated"))
+        if question.passes and name not in question.passes:
+            found.append((OTHER_KIND, f"pass is {name}") if name else (UNSTATED, "pass not stated"))
+        if question.wants_memory and "memory" not in metric:
+            found.append((OTHER_GPU, "does not measure memory"))
+        return found
+
+    def _shape_mismatches(self, packed: str) -> tuple[list[Mismatch], tuple[str, ...], tuple[Any, ...]]:
+        if not self.question.axes:
+            return [], (), ()
+        remaining = workloads.unpacked_parameters(packed)[1]
+        found, sizes = [], []
+        for name, wanted in self.question.axes:
+            parameter = next((item for item in remaining if _answers(item, name, wanted)), None)
+            sizes.append(parameter.value if parameter and isinstance(parameter.value, int) else -1)
+            if parameter is None:
+                found.append((NO_SUCH_AXIS, f"{name} not stated" if name else f"no size is {wanted}"))
+                continue
+            remaining.remove(parameter)
+            if str(parameter.value).lower() != str(wanted):
+                found.append((OTHER_SIZE, f"{name} is {parameter.value}"))
+        return found, tuple(item.text for item in remaining), tuple(sizes)
+
+    def _nearest(self, matches: list[Match]) -> list[Match]:
+        """Of each series, the size asked for and the nearest measured on either side."""
+        for index, (name, wanted) in enumerate(self.question.axes):
+            if not name or not isinstance(wanted, int):
+                continue
+            measured = defaultdict(set)
+            for match in matches:
+                measured[match.series].add(match.sizes[index])
+            kept = {
+                series: (
+                    wanted,
+                    max((s for s in sizes if s < wanted), default=0),
+                    min((s for s in sizes if s > wanted), default=0),
+                )
+                for series, sizes in measured.items()
+            }
+            matches = [match for match in matches if match.sizes[index] in kept[match.series]]
+        return matches
+
+
+def _answers(parameter: workloads.Parameter, name: str, wanted: int | str) -> bool:
+    if not name:
+        return parameter.value == wanted
+    return vocabulary.axis_key(name) in (vocabulary.axis_key(parameter.name), vocabulary.axis_key(parameter.label))

@@ -1,0 +1,103 @@
+"""Pages about operations' families, GPUs, sources, projects and implementations."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.safestring import mark_safe
+from django.views.decorators.http import require_safe
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import CudaLexer, PythonLexer
+
+from catalog.models import Caveat, Environment, Group, Implementation, Project, Run
+from catalog.policies import gpus
+from catalog.queries import directory, implementations
+from catalog.queries.paging import runs_after
+from catalog.views.common import found, site_url, uuid_or_none, window_of
+
+HIGHLIGHTED_CHARACTERS = 60_000
+
+
+@require_safe
+def operations(request: HttpRequest) -> HttpResponse:
+    page = directory.operation_rows(Group.objects.listed(), window_of(request))
+    return render(request, "catalog/operations.html", {"page": page, "families": directory.families()})
+
+
+@require_safe
+def family(request: HttpRequest, slug: str) -> HttpResponse:
+    total = found(next((item for item in directory.families() if item.name == slug), None))
+    page = directory.operation_rows(Group.objects.listed().filter(operation__family=slug), window_of(request))
+    return render(request, "catalog/operations.html", {"page": page, "family": total})
+
+
+@require_safe
+def gpu_list(request: HttpRequest) -> HttpResponse:
+    window = window_of(request)
+    return render(request, "catalog/gpus.html", {"page": window.page(directory.gpu_models()[window.rows])})
+
+
+@require_safe
+def gpu(request: HttpRequest, slug: str) -> HttpResponse:
+    models = [
+        name for name in Environment.objects.values_list("gpu", flat=True).distinct() if gpus.slug_of(name) == slug
+    ]
+    if not models:
+        raise Http404
+    page = directory.operation_rows(Group.objects.listed().filter(environment__gpu__in=models), window_of(request))
+    return render(
+        request, "catalog/gpu.html", {"gpu": gpus.identify(models[0]), "name": models[0], "slug": slug, "page": page}
+    )
+
+
+@require_safe
+def source_list(request: HttpRequest) -> HttpResponse:
+    window = window_of(request)
+    return render(request, "catalog/sources.html", {"page": window.page(directory.sources()[window.rows])})
+
+
+@require_safe
+def source(request: HttpRequest, slug: str) -> HttpResponse:
+    summary = found(next((item for item in directory.sources() if item.source.slug == slug), None))
+    context = {
+        "summary": summary,
+        "caveats": Caveat.objects.filter(active=True, target=slug),
+        "page": directory.operation_rows(Group.objects.listed().filter(source=summary.source), window_of(request)),
+    }
+    return render(request, "catalog/source.html", context)
+
+
+@require_safe
+def project(request: HttpRequest, slug: str) -> HttpResponse:
+    shown = get_object_or_404(Project, slug=slug)
+    runs = Run.objects.listed().filter(implementation__project=shown)
+    page = runs_after(runs, uuid_or_none(request.GET.get("cursor")))
+    return render(request, "catalog/project.html", {"project": shown, "page": page})
+
+
+@require_safe
+def implementation(request: HttpRequest, slug: str) -> HttpResponse:
+    shown = found(implementations.find_implementation(slug))
+    runs = Run.objects.listed().filter(implementation__slug=slug)
+    lexer = CudaLexer() if shown.latest.spec["callable"]["language"] in ("cuda", "cpp", "hip") else PythonLexer()
+    site = site_url(request)
+    context = {
+        "shown": shown,
+        "page": runs_after(runs, uuid_or_none(request.GET.get("cursor"))),
+        "source": mark_safe(highlight(shown.source[:HIGHLIGHTED_CHARACTERS], lexer, HtmlFormatter(nowrap=True))),
+        "is_cut": len(shown.source) > HIGHLIGHTED_CHARACTERS,
+        "badge": f"[![KernelIndex rank]({site}/badges/{slug}.svg)]({site}/implementations/{slug})",
+    }
+    return render(request, "catalog/implementation.html", context)
+
+
+@require_safe
+def badge(request: HttpRequest, slug: str) -> HttpResponse:
+    if not Implementation.objects.filter(slug=slug).exists():
+        raise Http404
+    text = "".join(filter(str.isprintable, implementations.standing_of(slug, request.GET.get("group", ""))))
+    width = 6 * len(text) + 16
+    context = {"text": text, "width": width, "text_width": width - 14, "whole_width": width + 78}
+    response = render(request, "catalog/badge.svg", context, content_type="image/svg+xml")
+    # Image proxies would otherwise go on showing a rank that was lost.
+    response["Cache-Control"] = "no-cache"
+    return response

@@ -1,0 +1,61 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.feedgenerator import Atom1Feed
+from django.utils.html import escape
+from django.utils.http import urlencode
+from django.views.decorators.http import require_safe
+
+from catalog.queries import directory
+from catalog.queries.lead_changes import new_leaders
+from catalog.queries.paging import Window
+from catalog.views.common import site_url, window_of
+
+ROWS = 25
+
+
+def filters_of(request: HttpRequest) -> dict[str, str]:
+    return {name: request.GET[name] for name in ("operation", "gpu", "group") if request.GET.get(name)}
+
+
+@require_safe
+def records(request: HttpRequest) -> HttpResponse:
+    filters = filters_of(request)
+    context = {
+        "page": new_leaders(window_of(request, ROWS), **filters),
+        "pickers": [("gpu", filters.get("gpu", ""), sorted((item.name, item.name) for item in directory.gpu_models()))],
+        "kept": [
+            (name, filters.get(name, "")) for name in ("operation", "group") if name == "operation" or name in filters
+        ],
+        "feed": f"/records.atom?{urlencode(filters)}".rstrip("?"),
+    }
+    return render(request, "catalog/records.html", context)
+
+
+def _printable(text: str) -> str:
+    """XML cannot hold control characters."""
+    return "".join(filter(str.isprintable, text))
+
+
+@require_safe
+def feed(request: HttpRequest) -> HttpResponse:
+    site, query = site_url(request), f"?{urlencode(filters_of(request))}".rstrip("?")
+    atom = Atom1Feed(
+        "KernelIndex: new records",
+        f"{site}/records{query}",
+        "Runs that took the lead of their group by more than noise.",
+        feed_url=f"{site}/records.atom{query}",
+        author_name="KernelIndex",
+    )
+    for change in new_leaders(Window(), **filters_of(request)).items:
+        group, run, previous = change.group, change.run, change.previous
+        title = f"{group.operation_title}, {group.measured} on {group.place}: {run.full_name}, {run.value_text}"
+        gain = change.gap.text if change.gap else "better"
+        summary = f"{gain} than {previous.full_name} ({previous.value_text}). {group.workload_summary}"
+        atom.add_item(
+            _printable(title),
+            site + run.url,
+            escape(_printable(summary)),
+            unique_id=f"urn:uuid:{run.id}",
+            updateddate=run.observed_at,
+        )
+    return HttpResponse(atom.writeString("utf-8"), content_type=atom.content_type)
