@@ -6,11 +6,13 @@ import statistics
 import time
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from django.core.wsgi import get_wsgi_application
 
 from catalog.models import Group, Operation, Run
+from catalog.policies.vocabulary import operation_words
+from catalog.policies.workloads import unpacked_parameters
 
 REQUESTS = 300
 ASSETS = ["/static/kernelindex/site.css", "/static/kernelindex/site.js"]
@@ -45,6 +47,19 @@ def _sample(values: Any) -> list[Any]:
     return random.Random(0).sample(values, min(REQUESTS, len(values)))
 
 
+def _questions() -> list[str]:
+    """Each names a real operation and GPU, and every second one a size too."""
+    ids = _sample(Group.objects.values_list("pk", flat=True))
+    groups = Group.objects.filter(pk__in=ids).values_list(
+        "operation__title", "environment__gpu", "workload__parameters"
+    )
+    questions = []
+    for number, (title, gpu, packed) in enumerate(groups):
+        sizes = [f"{item.name}={item.value}" for item in unpacked_parameters(packed)[1][: number % 2]]
+        questions.append(" ".join([*operation_words(title)[:2], gpu.split()[0], *sizes]))
+    return questions
+
+
 def cases() -> Iterator[tuple[str, list[str]]]:
     runs = _sample(Run.objects.values_list("pk", flat=True))
     yield "Bare Django view (`/healthz`)", ["/healthz"] * REQUESTS
@@ -55,6 +70,9 @@ def cases() -> Iterator[tuple[str, list[str]]]:
         "Operation page",
         [f"/operations/{slug}" for slug in _sample(Operation.objects.values_list("slug", flat=True))],
     )
+    yield "Search", [f"/search?q={quote(text)}" for text in _questions()]
+    yield "Leaderboards", ["/leaderboards"] * 30
+    yield "Records", ["/records"] * 30
     yield "Run list", ["/runs"] * 30
     yield "Home page", ["/"] * 30
 

@@ -5,10 +5,11 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from catalog.admin.desk import Decision, DeskAdmin, ReasonForm
+from catalog.admin.desk import Decision, DeskAdmin, Queue, ReasonForm
 from catalog.models import Act, Caveat, Run
 from catalog.policies import units
 from catalog.queries import flags, run_facts
+from catalog.queries.ceiling import ceiling_of
 from catalog.queries.rows import RunRow, run_rows, tell_apart
 from catalog.queries.run_detail import find_run, neighbours_of
 from catalog.services import corrections
@@ -62,6 +63,7 @@ def run_context(run: Run) -> dict[str, Any]:
         "neighbours": neighbours_of(detail),
         "measurements": run_facts.all_measurements(detail),
         "caveats": Caveat.objects.filter(active=True, target__in=detail.caveat_targets),
+        "ceiling": ceiling_of(detail),
         "import_id": run.imported_by_id,
     }
 
@@ -79,19 +81,42 @@ CORRECTIONS = (
 )
 
 
+class FloorFilter(admin.SimpleListFilter):
+    title = parameter_name = "floor"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("below", "Below it, and waiting")]
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        return queryset.impossible() if self.value() == "below" else queryset
+
+
 @admin.register(Run)
 class RunAdmin(DeskAdmin):
     list_display = ["__str__", "result", "rank", "environment", "source", "state"]
-    list_filter = ["state", "source"]
+    list_filter = ["state", FloorFilter, "source"]
     list_select_related = ["environment", "source"]
     search_fields = ["=digest", "external_id", "operation__title", "implementation__name"]
     ordering = ["-pk"]
     decision_form = RunDecisionForm
     review_template = "desk/run.html"
     decisions = (
+        Decision(
+            "clear",
+            "Clear it: the result is real",
+            corrections.clear_floor,
+            lambda run: "BELOW_HARDWARE_FLOOR" in run.reason_codes,
+        ),
         *CORRECTIONS,
         Decision("restore", "Restore the run", corrections.restore, lambda run: bool(run.correction)),
     )
+
+    def queue(self) -> Queue:
+        waiting = Run.objects.impossible().select_related("imported_by")
+        return Queue("Below the hardware floor", waiting, "floor=below", since="imported_by__published_at")
+
+    def excerpt(self, target: Run) -> str:
+        return self.result(target)
 
     @admin.display
     def result(self, run: Run) -> str:

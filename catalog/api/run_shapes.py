@@ -45,6 +45,7 @@ class Run(TypedDict):
     flags: list[Flag]
     caveats: list[Caveat]
     reproductions: dict[str, int]
+    ceilingShare: float | None
     observedAt: str
     source: str
     gpu: str
@@ -94,6 +95,7 @@ def _run(run: RunRow, caveats: list[tuple[str, str]]) -> Run:
         "flags": flags_of(run, caveats),
         "caveats": [{"scope": scope, "text": text} for scope, text in caveats],
         "reproductions": run.tally,
+        "ceilingShare": run.ceiling_share,
         "observedAt": moment(run.observed_at),
         "source": run.source_slug,
         "gpu": run.gpu,

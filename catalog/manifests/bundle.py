@@ -64,6 +64,8 @@ class Problem:
     message: str
     outcome: Outcome = Outcome.REJECTED
     runs: int = 1
+    # The hint that would settle it, which the submit page asks for.
+    needs: str = ""
 
     @classmethod
     def of(cls, error: InputError, where: str, outcome: Outcome = Outcome.REJECTED) -> "Problem":

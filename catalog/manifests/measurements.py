@@ -1,9 +1,12 @@
 """Reading a run's numbers out of its spec."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from catalog.manifests.digests import Document
 
+# The format requires a date. This one stands for "not stated", and keeps a second import of a file the same.
+UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 # These describe the spread of a metric, so zero is an honest value for them.
 SPREAD_STATISTICS = frozenset({"std", "stddev", "stdev", "mad", "iqr", "err", "sem", "variance"})

@@ -34,6 +34,7 @@ class Act(models.Model):
         RESTORE = "restore", "Restored"
         RETRACT = "retract", "Retracted a run"
         SUPERSEDE = "supersede", "Superseded a run"
+        CLEAR_FLOOR = "clear_floor", "Ranked a run despite the hardware floor"
         ADD_CAVEAT = "add_caveat", "Added a caveat"
         REMOVE_CAVEAT = "remove_caveat", "Removed a caveat"
         DISMISS = "dismiss", "Dismissed a report"

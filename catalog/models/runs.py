@@ -6,6 +6,7 @@ from catalog.manifests.measurements import Primary
 from catalog.models.base import ManifestModel, uuid7
 from catalog.models.definitions import Environment, Implementation, Operation, OperationSpec, Protocol, Source, Workload
 from catalog.models.imports import Import
+from catalog.policies import floor
 
 
 class GroupQuerySet(models.QuerySet["Group"]):
@@ -34,6 +35,9 @@ class Group(models.Model):
     runner_up = models.ForeignKey("Run", models.PROTECT, null=True, related_name="+", db_index=False)
     baseline = models.ForeignKey("Run", models.PROTECT, null=True, related_name="+", db_index=False)
 
+    # Where the runner-up is within noise of the leader, the best run that is not.
+    first_behind = models.ForeignKey("Run", models.PROTECT, null=True, related_name="+", db_index=False)
+    ceiling_share = models.FloatField(null=True, db_index=True)
     # Pairs of run ids, oldest first: a new leader and the one it beat.
     history = models.JSONField(default=list)
 
@@ -50,6 +54,10 @@ class RunQuerySet(models.QuerySet["Run"]):
     def listed(self) -> "RunQuerySet":
         """What lists and boards show. A withdrawn run is left with only its own address."""
         return self.exclude(state=Run.State.WITHDRAWN)
+
+    def impossible(self) -> "RunQuerySet":
+        """Those below the hardware floor that no moderator has dealt with."""
+        return self.filter(ceiling_share__gt=floor.HIGHEST_SHARE, floor_cleared_because="", state=Run.State.PUBLISHED)
 
     def named(self, reference: str) -> "RunQuerySet":
         """The run with this id or digest."""
@@ -93,10 +101,15 @@ class Run(ManifestModel):
     interval_kind = models.CharField(max_length=10, blank=True)
     deviation = models.FloatField(null=True)
     evidence = models.CharField(max_length=20)
+    # The hardware floor over the measured time, and the bandwidth or FLOP/s that this implies.
+    ceiling_share = models.FloatField(null=True)
+    rate = models.FloatField(null=True)
+    rate_unit = models.CharField(max_length=20, blank=True)
 
     # Set by moderators.
     correction = models.CharField(max_length=20, blank=True)
     correction_reason = models.TextField(blank=True)
+    floor_cleared_because = models.TextField(blank=True)
     superseded_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
 
     # How many accounts say what about this run, kept current by the attestations app. No rank depends on it.
@@ -117,6 +130,7 @@ class Run(ManifestModel):
             models.Index(fields=["operation", "id"]),
             models.Index(fields=["environment", "id"]),
             models.Index(fields=["external_id"]),
+            models.Index(fields=["ceiling_share"]),
         ]
 
     def __str__(self) -> str:

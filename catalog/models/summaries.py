@@ -41,6 +41,8 @@ class CatalogVersion(models.Model):
     """One row. Its token changes with every publication and correction, which outdates what processes remember."""
 
     token = models.CharField(max_length=32)
+    # The versions of the policies under which everything was last derived.
+    policies = models.JSONField()
 
     def __str__(self) -> str:
         return self.token

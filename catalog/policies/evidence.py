@@ -31,6 +31,10 @@ def has_source(implementation_spec: Document) -> bool:
     return "source" in implementation_spec or {"repository", "commit"} <= revision.keys()
 
 
+def states_workload(workload_spec: Document) -> bool:
+    return bool(workload_spec.get("tensors") or workload_spec.get("cases"))
+
+
 def level(run_spec: Document, *, source_on_record: bool, workload_on_record: bool) -> str:
     return "reproducible" if source_on_record and workload_on_record and raw_evidence(run_spec) else "reported"
 

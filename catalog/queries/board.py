@@ -108,7 +108,8 @@ def readable_sheet(board: Board) -> Sheet:
 
 def exact_sheet(board: Board) -> Sheet:
     headers = "rank implementation project revision value unit low high times_worse_than_leader within_noise_of_leader "
-    headers += "times_worse_than_baseline state status unranked_because evidence reproductions license observed_at id"
+    headers += "times_worse_than_baseline state status unranked_because "
+    headers += "evidence reproductions license observed_at id ceiling_share"
     rows = [
         [
             *(run.rank, run.name, run.project_name, run.revision, run.value, run.unit, run.low, run.high),
@@ -116,7 +117,7 @@ def exact_sheet(board: Board) -> Sheet:
             row.to_leader.noise if row.to_leader else None,
             round(row.to_baseline.times_worse, 4) if row.to_baseline else None,
             *(run.state, run.status, run.unranked_because, run.evidence, run.reproductions, run.license),
-            *(run.observed_at.isoformat(), str(run.id)),
+            *(run.observed_at.isoformat(), str(run.id), run.ceiling_share),
         ]
         for row in board.page.items
         for run in [row.entry]

@@ -24,6 +24,7 @@ class GroupRow:
     leader_id: UUID | None
     runner_up_id: UUID | None
     baseline_id: UUID | None
+    first_behind_id: UUID | None
     operation_title: Annotated[str, "operation__title"]
     operation_slug: Annotated[str, "operation__slug"]
     family: Annotated[str, "operation__family"]
@@ -36,6 +37,7 @@ class GroupRow:
     source_name: Annotated[str | None, "source__name"]
     leader: Entry | None = field(default=None, init=False)
     runner_up: Entry | None = field(default=None, init=False)
+    first_behind: Entry | None = field(default=None, init=False)
 
     @property
     def url(self) -> str:
@@ -74,10 +76,15 @@ def groups_by_id(ids: Iterable[int], *, with_leaders: bool = True) -> list[Group
     ids = list(ids)
     found = {values[0]: GroupRow(*values) for values in _GROUP_VALUES.filter(pk__in=ids)}
     groups = [found[pk] for pk in ids]
-    wanted = [pk for group in groups for pk in (group.leader_id, group.runner_up_id) if pk and with_leaders]
+    wanted = [
+        pk
+        for group in groups
+        for pk in (group.leader_id, group.runner_up_id, group.first_behind_id)
+        if pk and with_leaders
+    ]
     entries: dict[UUID | None, Entry] = {entry.id: entry for entry in entries_with(pk__in=wanted)}
     for group in groups:
         group.leader, group.runner_up = entries.get(group.leader_id), entries.get(group.runner_up_id)
-        if group.leader and group.runner_up:
-            tell_apart([group.leader, group.runner_up])
+        group.first_behind = entries.get(group.first_behind_id)
+        tell_apart([entry for entry in (group.leader, group.runner_up, group.first_behind) if entry])
     return groups

@@ -37,6 +37,10 @@ class Entry:
     observed_at: datetime
     unranked_because: str
     deviation: float | None
+    ceiling_share: float | None
+    rate: float | None
+    rate_unit: str
+    floor_cleared_because: str
     tally: dict[str, int]
     implementation_name: Annotated[str | None, "implementation__name"]
     implementation_slug: Annotated[str | None, "implementation__slug"]
@@ -73,6 +77,24 @@ class Entry:
     @property
     def date(self) -> str:
         return self.observed_at.date().isoformat()
+
+    @property
+    def share_text(self) -> str:
+        return (
+            "not checked"
+            if self.ceiling_share is None
+            else wording.percent(self.ceiling_share)
+            if self.ceiling_share
+            else "in cache"
+        )
+
+    @property
+    def rate_text(self) -> str:
+        return units.format_value(self.rate, self.rate_unit) if self.rate else ""
+
+    @property
+    def floor_text(self) -> str:
+        return units.format_value((self.value or 0) * (self.ceiling_share or 0), self.unit)
 
     @property
     def noisy(self) -> bool:

@@ -51,24 +51,27 @@ def identity(run: RunDetail) -> list[Fact]:
     ]
 
 
+def comparator_of(run: RunDetail) -> str:
+    policy = run.spec.get("correctness") or (run.workload["spec"]["correctness"] if run.workload else {})
+    return policy.get("comparator", "not_asserted")
+
+
 def correctness(run: RunDetail) -> tuple[str, list[Fact]]:
-    checked = run.spec.get("correctness", {})
-    policy = checked or (run.workload["spec"]["correctness"] if run.workload else {})
-    comparator = policy.get("comparator", "not_asserted")
+    comparator = comparator_of(run)
     if run.status != "passed":
         sentence = f"The source reports that it did not pass: {words(run.status)}."
     elif comparator == "not_asserted":
         sentence = "Marked passed by the source; the correctness policy was not published."
     else:
         sentence = f"The source reports that it passed the check {comparator}."
-    return sentence, facts_of(checked)
+    return sentence, facts_of(run.spec.get("correctness", {}))
 
 
 def workload(manifest: Document) -> list[Fact]:
     spec = manifest["spec"]
     facts = [Fact("pass", name)] if (name := workloads.pass_of(manifest)) else []
     for parameter in workloads.parameters_of(manifest):
-        label = parameter.name if parameter.label in ("", parameter.name) else f"{parameter.label} ({parameter.name})"
+        label = parameter.name if not parameter.label else parameter.label
         facts.append(Fact(label, str(parameter.value)))
     for name, tensor in spec.get("tensors", {}).items():
         facts.append(Fact(name, f"{tensor['dtype']} {tensor['shape']}", is_code=True))

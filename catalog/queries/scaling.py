@@ -84,7 +84,7 @@ def _panel(
         name: [(x, at[name].value or 0) if name in at else None for x, at in best.items()] for name in drawn
     }
     quantity = units.UNITS[cell.unit][0]
-    direction = f"{cell.measured}, {'higher' if quantity.higher_is_better else 'lower'} is better"
+    direction = f"{'Higher' if quantity.higher_is_better else 'Lower'} is better. The scales are logarithmic."
     shown_unit, factor = units.display_unit(min(values), cell.unit)
     y = charts.logarithmic_axis(
         direction, values, lambda value: _tick(value, cell.unit, shown_unit, factor, quantity), 1 / factor

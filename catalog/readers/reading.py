@@ -12,6 +12,7 @@ from catalog.readers import liger, records
 from catalog.readers.common.files import InputFile
 from catalog.readers.common.hints import Hints
 from catalog.readers.kernelbench import checkout
+from catalog.readers.tools import json_formats, text_formats
 
 
 class Reader(Protocol):
@@ -21,7 +22,8 @@ class Reader(Protocol):
     def read(self, file: InputFile, hints: Hints) -> Bundle: ...
 
 
-READERS: list[Reader] = [records, liger]
+# Formats with distinctive markers come first, and the loosest last.
+READERS: list[Reader] = [records, *json_formats.READERS, liger, *text_formats.READERS]
 # In a folder, an unknown file with one of these endings was probably meant as a result. Others are passed over.
 _DATA_SUFFIXES = {".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".gz", ".zst", ".xlsx"}
 

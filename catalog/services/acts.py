@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 MAX_REASON_LENGTH = 2000
 Fields = dict[str, Any]
 # What must follow an act, or its undoing, on each kind of target. Apps above the catalog add theirs.
-REFRESH_AFTER_CHANGE: dict[type[models.Model], Callable[[Any], None]] = {
+REFRESH_AFTER_CHANGE: dict[type[models.Model], Callable[[Any], object]] = {
     Run: lambda run: standings.refresh(Run.objects.filter(pk=run.pk)),
     Import: lambda changed: standings.refresh(changed.runs.all()),
 }

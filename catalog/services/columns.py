@@ -10,7 +10,7 @@ from catalog.manifests import measurements
 from catalog.manifests.digests import Document, comparison_key
 from catalog.models import Environment, Group, Implementation, OperationSpec, Project, Protocol, Run, Workload
 from catalog.models.base import ManifestModel
-from catalog.policies import evidence, gpus, noise, suites, workloads
+from catalog.policies import costs, evidence, floor, gpus, noise, suites, units, workloads
 from catalog.services.database import Change, Columns, changes, insert, lookup, pages
 
 
@@ -59,10 +59,10 @@ DEFINITION_COLUMNS: dict[type[ManifestModel], Callable[[Document], Columns]] = {
 def run_columns(specs: list[Document], *, create_groups: bool) -> list[Columns]:
     """For a batch of runs, in a fixed number of queries."""
     protocols = lookup(Protocol, "digest", (spec["protocolDigest"] for spec in specs))
-    environments = lookup(Environment, "digest", (spec["environmentDigest"] for spec in specs))
+    environments = _rows(Environment, {spec["environmentDigest"] for spec in specs}, "manifest")
     known_workloads = _rows(Workload, {spec["workloadDigest"] for spec in specs}, "manifest")
     operations = {row["manifest"]["spec"]["operationSpecDigest"] for row in known_workloads.values()}
-    operation_specs = _rows(OperationSpec, operations, "operation_id")
+    operation_specs = _rows(OperationSpec, operations, "operation_id", "manifest")
     implementations = _rows(Implementation, {spec["implementationDigest"] for spec in specs}, "has_source")
     rows, keys, sections = [], [], []
     for spec in specs:
@@ -70,21 +70,25 @@ def run_columns(specs: list[Document], *, create_groups: bool) -> list[Columns]:
         workload_spec = workload.get("manifest", {}).get("spec", {})
         operation_spec = operation_specs.get(workload_spec.get("operationSpecDigest"), {})
         implementation = implementations.get(spec["implementationDigest"], {})
+        environment = environments.get(spec["environmentDigest"], {})
         primary = measurements.primary_of(spec)
         keys.append(comparison_key(spec, workload_spec, measurements.metric_key(primary)) if operation_spec else None)
         sections.append(suites.section_of(spec, workload.get("manifest")))
         level = evidence.level(
-            spec, source_on_record=implementation.get("has_source", False), workload_on_record=bool(operation_spec)
+            spec,
+            source_on_record=implementation.get("has_source", False),
+            workload_on_record=bool(operation_spec) and evidence.states_workload(workload_spec),
         )
         links = {
             "protocol_id": protocols.get(spec["protocolDigest"]),
-            "environment_id": environments.get(spec["environmentDigest"]),
+            "environment_id": environment.get("pk"),
             "workload_id": workload.get("pk"),
             "operation_spec_id": operation_spec.get("pk"),
             "operation_id": operation_spec.get("operation_id"),
             "implementation_id": implementation.get("pk"),
         }
-        rows.append(links | _result_columns(spec, primary) | {"evidence": level})
+        ceiling = _ceiling_columns(operation_spec, workload, environment, primary)
+        rows.append(links | _result_columns(spec, primary) | ceiling | {"evidence": level})
     members = {key: row | {"section": section} for key, row, section in zip(keys, rows, sections, strict=True) if key}
     groups = _groups(members, create_groups)
     for key, row in zip(keys, rows, strict=True):
@@ -113,6 +117,19 @@ def _result_columns(spec: Document, primary: measurements.Primary | None) -> Col
         "interval_kind": interval.kind if interval else "",
         "deviation": noise.relative_deviation(spec, primary) if primary else None,
     }
+
+
+def _ceiling_columns(
+    operation: Columns, workload: Columns, environment: Columns, primary: measurements.Primary | None
+) -> Columns:
+    ns = units.nanoseconds(primary.value, primary.unit) if primary and environment else None
+    try:
+        check = floor.check(operation.get("manifest"), workload.get("manifest"), environment.get("manifest", {}), ns)
+    except costs.Unknown:
+        return {"ceiling_share": None, "rate": None, "rate_unit": ""}
+    rate, unit = check.rate or (None, "")
+    # Rounded, so that another machine's mathematics library verifies the same figure.
+    return {"ceiling_share": float(f"{check.share:.9g}"), "rate": rate, "rate_unit": unit}
 
 
 GROUP_IDENTITY = ("operation_id", "workload_id", "protocol_id", "environment_id", "metric", "statistic", "unit")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from django.db import transaction
 
 from catalog.models import Act, Caveat, Run
+from catalog.policies import floor
 from catalog.services import acts
 from catalog.services.errors import Refused
 
@@ -44,6 +45,13 @@ def restore(run: Run, *, moderator: "User", reason: str) -> Act:
     corrected = {"correction__in": [Run.State.RETRACTED, Run.State.SUPERSEDED]}
     change = {"correction": "", "correction_reason": "", "superseded_by_id": None}
     return act_on_run(Act.Action.RESTORE, run, corrected, change, moderator, reason)
+
+
+def clear_floor(run: Run, *, moderator: "User", reason: str) -> Act:
+    only_if = {"floor_cleared_because": "", "ceiling_share__gt": floor.HIGHEST_SHARE}
+    return act_on_run(
+        Act.Action.CLEAR_FLOOR, run, only_if, {"floor_cleared_because": reason.strip()}, moderator, reason
+    )
 
 
 @transaction.atomic

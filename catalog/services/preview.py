@@ -1,6 +1,7 @@
 """What publishing would do, found by doing it and rolling back. So what previews cleanly also publishes cleanly."""
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from catalog.manifests.digests import Document
@@ -48,13 +49,14 @@ def _describe(trial: Import) -> Document:
     rows = {
         row.id: row for row in run_rows(Run.objects.filter(pk__in=[r for p, g in pairs for r in (p, displaced[g])]))
     }
-    shown = run_rows(runs.filter(rank=None).order_by("pk")[:SHOWN_ROWS])
+    shown = run_rows(runs.filter(rank=None).order_by(F("ceiling_share").desc(nulls_last=True), "pk")[:SHOWN_ROWS])
     shown += run_rows(runs.filter(rank__isnull=False).order_by("pk")[: SHOWN_ROWS - len(shown)])
     return {
         "counts": trial.counts,
         "groups": runs.exclude(group=None).values("group").distinct().count(),
         "joined": len(joined),
         "unranked": runs.filter(rank=None).count(),
+        "impossible": runs.impossible().count(),
         "sources": list(Source.objects.filter(pk__in=runs.values("source")).values("name", "license", "terms")),
         "licenses": sorted(set(runs.values_list("implementation__license", flat=True).distinct()) - {None, ""}),
         "runs": [_run(row) | {"joins": row.group_id in joined} for row in shown],

@@ -7,24 +7,34 @@ from typing import Any
 from django.db.models import F, QuerySet
 
 from catalog.models import Group, Import, Run
-from catalog.policies import leaders, rank
+from catalog.policies import floor, leaders, noise, rank
 from catalog.services import database, summaries
 from catalog.services.database import Change, Columns, changes
 
-_SUMMARY = ("source_id", "run_count", "ranked_count", "leader_id", "runner_up_id", "baseline_id", "history")
+_SUMMARY: tuple[str, ...] = (
+    "source_id",
+    "run_count",
+    "ranked_count",
+    "leader_id",
+    "runner_up_id",
+    "baseline_id",
+    "history",
+)
+_SUMMARY += ("first_behind_id", "ceiling_share")
 _STANDING = ("state", "rank", "position", "unranked_because")
 
 
-def refresh(runs: QuerySet[Run]) -> None:
-    """Brings these runs and all their rivals up to date. The caller holds the catalog lock."""
+def refresh(runs: QuerySet[Run]) -> int:
+    """Brings these runs and their rivals up to date, and counts the rows changed. The caller holds the catalog lock."""
+    changed = database.apply(ungrouped_changes(runs))
     group_ids = sorted(runs.filter(group__isnull=False).values_list("group_id", flat=True).distinct())
     for batch in database.batches(group_ids):
         pending = list(group_changes(batch))
-        database.apply(pending)
+        changed += database.apply(pending)
         summaries.store_histories({c.pk: c.expected["history"] for c in pending if "history" in c.expected})
-    database.apply(ungrouped_changes(runs))
     summaries.refresh_suites(group_ids)
     summaries.renew_version()
+    return changed
 
 
 def ungrouped_changes(runs: QuerySet[Run]) -> Iterator[Change]:
@@ -57,7 +67,7 @@ def _members(runs: QuerySet[Run]) -> Iterable[Any]:
     ).values_list(
         *("pk", "digest", "group_id", "source_id", "workload_id", "operation_id", "implementation_id", "status"),
         *("value", "low", "high", "interval_kind", "source_native", "observed_at", "correction", *_STANDING),
-        *("import_state", "is_baseline", "name", "project_id"),
+        *("import_state", "is_baseline", "name", "project_id", "ceiling_share", "floor_cleared_because"),
         named=True,
     )
 
@@ -72,6 +82,7 @@ def _standing(member: Any) -> Columns:
         has_operation=member.operation_id is not None,
         has_implementation=member.implementation_id is not None,
         has_measurement=member.value is not None,
+        below_floor=floor.is_below(member.ceiling_share) and not member.floor_cleared_because,
     )
     return {"state": state, "rank": None, "position": None, "unranked_because": " ".join(rank.unranked_because(facts))}
 
@@ -83,6 +94,7 @@ def _run_changes(member: Any, expected: Columns) -> Iterator[Change]:
 def _summary(ranked: list[Any], listed: list[Any], unit: str) -> Columns:
     # A leader's own older revision is no rival, so it is the runner-up only where there is no other.
     rivals = [member for member in ranked[1:] if not leaders.same_contender(member, ranked[0])]
+    behind = next((member for member in rivals if not noise.why_within_noise(member, ranked[0])), None)
     earliest = min(listed, key=lambda member: (member.observed_at, member.digest), default=None)
     return {
         "source_id": earliest.source_id if earliest else None,
@@ -91,5 +103,7 @@ def _summary(ranked: list[Any], listed: list[Any], unit: str) -> Columns:
         "leader_id": next((member.pk for member in ranked), None),
         "runner_up_id": next((member.pk for member in rivals or ranked[1:]), None),
         "baseline_id": next((member.pk for member in ranked if member.is_baseline), None),
+        "first_behind_id": behind.pk if behind and behind is not rivals[0] else None,
+        "ceiling_share": next((member.ceiling_share for member in ranked), None),
         "history": [[new.pk.hex, old.pk.hex] for new, old in leaders.lead_changes(ranked, unit)],
     }

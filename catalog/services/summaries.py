@@ -7,13 +7,15 @@ from collections.abc import Iterable, Iterator
 from catalog.manifests.digests import digest_of
 from catalog.models import CatalogVersion, Group, LeadChange, Run, Suite
 from catalog.policies import suites
+from catalog.policies.versions import VERSIONS
 from catalog.queries.suites import SUITE_IDENTITY, cases_of
 from catalog.services import database
 from catalog.services.database import Columns
 
 
 def renew_version() -> None:
-    CatalogVersion.objects.update_or_create(pk=1, defaults={"token": secrets.token_hex(16)})
+    token = {"token": secrets.token_hex(16)}
+    CatalogVersion.objects.update_or_create(pk=1, defaults=token, create_defaults=token | {"policies": VERSIONS})
 
 
 def store_histories(histories: dict[int, list[list[str]]]) -> None:

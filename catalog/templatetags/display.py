@@ -15,6 +15,7 @@ from catalog.queries.sheets import Sheet
 register = template.Library()
 register.filter("words", wording.words)
 register.filter("counted", wording.counted)
+register.filter("listed", wording.listed)
 register.filter("web_link", wording.web_link)
 register.filter("gpu_slug", gpus.slug_of)
 

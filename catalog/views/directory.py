@@ -10,7 +10,9 @@ from pygments.lexers import CudaLexer, PythonLexer
 
 from catalog.models import Caveat, Environment, Group, Implementation, Project, Run
 from catalog.policies import gpus
+from catalog.policies.peaks import PEAKS
 from catalog.queries import directory, implementations
+from catalog.queries.methodology import peaks_sheet
 from catalog.queries.paging import runs_after
 from catalog.views.common import found, site_url, uuid_or_none, window_of
 
@@ -44,8 +46,10 @@ def gpu(request: HttpRequest, slug: str) -> HttpResponse:
     if not models:
         raise Http404
     page = directory.operation_rows(Group.objects.listed().filter(environment__gpu__in=models), window_of(request))
+    model = gpus.identify(models[0])
+    peaks = peaks_sheet({name: row for name, row in PEAKS.items() if model.covers(gpus.identify(name))})
     return render(
-        request, "catalog/gpu.html", {"gpu": gpus.identify(models[0]), "name": models[0], "slug": slug, "page": page}
+        request, "catalog/gpu.html", {"gpu": model, "name": models[0], "slug": slug, "page": page, "peaks": peaks}
     )
 
 

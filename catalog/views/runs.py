@@ -9,9 +9,11 @@ from catalog.manifests.schemas.run import STATUSES
 from catalog.models import Environment, Run, Source
 from catalog.policies import evidence
 from catalog.queries import citation, flags, run_facts
+from catalog.queries.ceiling import ceiling_of
 from catalog.queries.filters import RunFilter
 from catalog.queries.paging import Page, runs_after
 from catalog.queries.run_detail import caveats_of, find_run, neighbours_of
+from catalog.queries.trust import trust_of
 from catalog.views.common import found, site_url, uuid_or_none
 
 
@@ -29,6 +31,8 @@ def run_page(request: HttpRequest, reference: str) -> HttpResponse:
         "evidence_meaning": evidence.LEVELS[run.evidence],
         "stale": next((flag["message"] for flag in all_flags if flag["code"] == "STALE"), ""),
         "flags": [flag for flag in all_flags if flag["code"] != "STALE"],
+        "trust": trust_of(run),
+        "ceiling": ceiling_of(run),
         "neighbours": neighbours_of(run),
         "source_metrics": run_facts.source_metrics(run),
         "identity": run_facts.identity(run),

@@ -23,7 +23,9 @@ class Addresses(Sitemap):
 
 
 SITEMAPS = {
-    "pages": Addresses("/", lambda: ["", "operations", "leaderboards", "records", "gpus", "sources", "runs"]),
+    "pages": Addresses(
+        "/", lambda: ["", "operations", "leaderboards", "records", "headroom", "methodology", "gpus", "sources", "runs"]
+    ),
     "operations": Addresses("/operations/", lambda: Operation.objects.order_by("slug").values_list("slug", flat=True)),
     "groups": Addresses("/groups/", lambda: Group.objects.listed().order_by("pk").values_list("key", flat=True)),
     # Withdrawn runs keep their pages, and not looking at states lets this be read from an index alone.

@@ -1,7 +1,7 @@
 from django.contrib.sitemaps import views as sitemap_views
 from django.urls import path
 
-from catalog.views import boards, directory, lead_changes, log, runs, search, sitemaps
+from catalog.views import boards, directory, lead_changes, log, methodology, runs, search, sitemaps
 
 _SITEMAPS = {"sitemaps": sitemaps.SITEMAPS}
 
@@ -26,6 +26,8 @@ urlpatterns = [
     path("projects/<str:slug>", directory.project),
     path("implementations/<str:slug>", directory.implementation),
     path("badges/<str:slug>.svg", directory.badge),
+    path("methodology", methodology.methodology_page),
+    path("headroom", methodology.headroom),
     path("moderation", log.moderation_log),
     path("robots.txt", sitemaps.robots),
     path("sitemap.xml", sitemap_views.index, _SITEMAPS | {"sitemap_url_name": "sitemap"}),

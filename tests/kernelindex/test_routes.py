@@ -8,7 +8,7 @@ from django.urls import URLResolver, get_resolver, resolve
 
 from attestations.models import Attestation, Report
 from attestations.services import statements
-from catalog.models import Act, Caveat
+from catalog.models import Act, Caveat, Suite
 from catalog.services import corrections, preview
 from tests.attestations.test_reports import send
 from tests.attestations.test_statements import post
@@ -30,6 +30,13 @@ SITE = {
     "/groups/{key}": ANYONE,
     "/operations/relu": ANYONE,
     "/moderation": ANYONE,
+    **dict.fromkeys(
+        ["/search?q=staged", "/operations", "/families/activation", "/compare?run={run}", "/records"], ANYONE
+    ),
+    **dict.fromkeys(["/leaderboards", "/leaderboards/{suite}", "/records.atom", "/headroom", "/methodology"], ANYONE),
+    **dict.fromkeys(["/gpus", "/gpus/h100-sxm", "/sources", "/sources/test-bench", "/projects/kernels"], ANYONE),
+    **dict.fromkeys(["/implementations/relu-fast", "/badges/relu-fast.svg"], ANYONE),
+    **dict.fromkeys(["/robots.txt", "/sitemap.xml", "/sitemap-operations.xml"], ANYONE),
     "/healthz": ANYONE,
     "/people/author": ANYONE,
     "/api/v1/runs": ANYONE,
@@ -101,6 +108,7 @@ def names(run, moderator):
     rows = {model.__name__.lower(): model.objects.first().pk for model in (Attestation, Report, Caveat, Act, Group)}
     return rows | {
         "run": run.pk,
+        "suite": Suite.objects.get().key,
         "key": run.group.key,
         "digest": run.digest,
         "import": staged.pk,

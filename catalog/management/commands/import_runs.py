@@ -6,8 +6,7 @@ from django.core.management import CommandError
 
 from catalog.management.base import ImportCommand
 from catalog.manifests.errors import InputError
-from catalog.readers.common.hints import Hints
-from catalog.readers.common.spellings import Spellings
+from catalog.readers.common.hints import QUESTIONS, Hints
 from catalog.readers.reading import Input
 from catalog.services.dry_run import dry_run
 from catalog.services.staging import title_of
@@ -20,13 +19,14 @@ class Command(ImportCommand):
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
         super().add_arguments(parser)
         parser.add_argument("--dry-run", action="store_true", help="say what would be imported, and write nothing")
-        parser.add_argument("--observed-at", metavar="DATE", help="when it was measured, if the file does not say")
+        for name, question in QUESTIONS.items():
+            parser.add_argument(f"--{name.replace('_', '-')}", help=f"{question}, if the file does not say")
 
     def handle(self, *, paths: list[Path], **options: Any) -> None:
         try:
-            hints = Hints(observed_at=Spellings().moment(options["observed_at"]) if options["observed_at"] else None)
+            hints = Hints.parse(options)
         except InputError as error:
-            raise CommandError(f"--observed-at: {error}") from None
+            raise CommandError(f"--{error.place.replace('_', '-')}: {error.message}") from None
         inputs = [Input.from_path(path) for path in paths]
         if options["dry_run"]:
             tally, runs = dry_run(inputs, hints, self.progress)

@@ -115,4 +115,4 @@ def _lead_with(groups: list[GroupRow], wanted: Q) -> None:
     for group in groups:
         pair = [entries[pk] for pk in best[group.id]]
         tell_apart(pair)
-        group.leader, group.runner_up, *_ = [*pair, None, None]
+        group.leader, group.runner_up, group.first_behind, *_ = [*pair, None, None, None]

@@ -91,7 +91,10 @@ def _operation(case: Case, expression: str, axes: list[str]) -> Manifest:
 
 def _workload(case: Case, operation: Manifest, axes: dict[str, int], settings: dict[str, Any]) -> Manifest:
     labels = {"pass": case.pass_name, "swept": token(case.swept) if case.swept else ""}
-    labels |= {f"axis_{token(name)}": label for name, label in case.axis_labels.items()}
+    names = {name: name for name in case.parameters if name != token(name)} | {
+        n: t for n, t in case.axis_labels.items() if t
+    }
+    labels |= {f"axis_{token(name)}": label for name, label in names.items()}
     for name, value in settings.items():
         text = value if isinstance(value, str) else json.dumps(value)
         if token(name) == "dtype":

@@ -1,9 +1,80 @@
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
+
+from catalog.manifests.bundle import Outcome, Problem
+from catalog.manifests.errors import InputError, quoted
+from catalog.readers.common.quantities import UNIT_CHOICES, unit_named
+from catalog.readers.common.spellings import Spellings
+
+QUESTIONS = {
+    "gpu": "which GPU it ran on",
+    "host": "which machine it ran on",
+    "unit": "the unit of its values",
+    "statistic": "which statistic its values are",
+    "operation": "which operation was measured",
+    "implementation": "which implementation was measured",
+    "level": "which KernelBench level it is",
+    "observed_at": "when it was measured",
+}
+EXAMPLES = {
+    "gpu": "As nvidia-smi names it, such as NVIDIA H100 PCIe.",
+    "host": "Any label, such as lab-box-1. Results from different machines are never ranked together.",
+    "unit": f"One of {UNIT_CHOICES}.",
+    "statistic": "Such as mean, median or min.",
+    "operation": "Such as rms_norm.",
+    "implementation": "Such as my-triton-kernel.",
+    "level": "1, 2, 3 or 4.",
+    "observed_at": "Such as 2026-03-05.",
+}
+MAX_HINT_LENGTH = 80
 
 
 @dataclass(frozen=True)
 class Hints:
     """What a file leaves out. A hint never overrides what the file states."""
 
+    gpu: str = ""
+    host: str = ""
+    # One of the catalog's units.
+    unit: str = ""
+    statistic: str = ""
+    operation: str = ""
+    implementation: str = ""
+    level: int | None = None
     observed_at: datetime | None = None
+    # Who uploads the file. It is joined to every host's label, so that nobody can claim another's machine.
+    owner: str = ""
+
+    @classmethod
+    def parse(cls, typed: Mapping[str, Any], owner: str = "") -> "Hints":
+        """An error's place is the hint's name."""
+        values = {}
+        for name in QUESTIONS:
+            if text := " ".join(str(typed.get(name) or "").split()):
+                try:
+                    values[name] = parse_hint(name, text)
+                except InputError as error:
+                    raise error.at(name) from None
+        return cls(**values, owner=owner)
+
+
+def parse_hint(name: str, text: str) -> Any:
+    if len(text) > MAX_HINT_LENGTH or not text.isprintable():
+        raise InputError(f"give plain text of up to {MAX_HINT_LENGTH} characters")
+    if name == "level":
+        if text not in tuple("123456789"):
+            raise InputError(f"found {quoted(text)}; give the level's number, such as 1")
+        return int(text)
+    if name == "observed_at":
+        return Spellings().moment(text)
+    return unit_named(text) if name == "unit" else text
+
+
+def missing(name: str, where: str, *, runs: int = 1, outcome: Outcome = Outcome.REJECTED) -> Problem:
+    """The file leaves something out. As a warning, it was taken all the same."""
+    remedy = f"give --{name.replace('_', '-')}"
+    if outcome == Outcome.WARNING:
+        remedy = f"{remedy} if you know"
+    return Problem(where, f"the file does not say {QUESTIONS[name]}; {remedy}. {EXAMPLES[name]}", outcome, runs, name)

@@ -104,3 +104,7 @@ def _lines(file: InputFile) -> Iterator[tuple[str, Any]]:
                 yield f"line {number}", parse(text, number)
             except InputError as error:
                 yield "", error
+
+
+def stable(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)

@@ -12,6 +12,7 @@ from gunicorn.app.base import BaseApplication
 
 import catalog
 from catalog.models import Run
+from catalog.services import recomputing
 from kernelindex.accounts import moderators
 
 STARTER = Path(catalog.__file__).parent / "data" / "starter.json"
@@ -52,6 +53,9 @@ class Command(BaseCommand):
             raise CommandError(f"the database cannot be reached ({error}); check DATABASE_URL") from None
         if not no_starter and not Run.objects.exists():
             self._fill()
+        if recomputing.is_outdated():
+            self.stdout.write("A policy has changed since the ranks were derived. Recomputing them.")
+            call_command("recompute_catalog")
         address = f"[{host}]" if ":" in host else host
         shown = "localhost" if host in ("0.0.0.0", "::") else address
         settings.ALLOWED_HOSTS.append(shown)

@@ -1,0 +1,99 @@
+"""The hardware floor: the least time in which a GPU could do a workload. Passing it means only "not impossible"."""
+
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from catalog.manifests.digests import Document
+from catalog.policies import costs, gpus
+from catalog.policies.peaks import Peaks, peaks_of
+
+VERSION = 1
+# Datasheet clocks are not the highest that a card reaches, so a run may beat the floor by this much.
+TOLERANCE = 0.9
+HIGHEST_SHARE = 1 / TOLERANCE
+
+_AGGREGATES: dict[str, Callable[[list[float]], float]] = {
+    "mean": statistics.fmean,
+    "geomean": lambda floors: statistics.geometric_mean(floors) if min(floors) > 0 else 0,
+    "median": statistics.median,
+    "sum": sum,
+}
+
+
+@dataclass(frozen=True)
+class CaseFloor:
+    cost: costs.Cost
+    cache_bytes: float
+    bytes_per_second: float
+    flops_per_second: float
+
+    @property
+    def memory_ns(self) -> float:
+        return max(self.cost.bytes - self.cache_bytes, 0) / self.bytes_per_second * 1e9
+
+    @property
+    def compute_ns(self) -> float:
+        return self.cost.flops / self.flops_per_second * 1e9
+
+    @property
+    def ns(self) -> float:
+        return max(self.memory_ns, self.compute_ns)
+
+
+@dataclass(frozen=True)
+class Check:
+    cases: list[CaseFloor]
+    peaks: Peaks
+    devices: int
+    # How a suite's cases make its score. Where that is not stated, the quickest case stands for all.
+    aggregate: str
+    measured_ns: float
+
+    @property
+    def floor_ns(self) -> float:
+        return _AGGREGATES.get(self.aggregate, min)([case.ns for case in self.cases])
+
+    @property
+    def share(self) -> float:
+        return self.floor_ns / self.measured_ns
+
+    @property
+    def rate(self) -> tuple[float, str] | None:
+        """What the run implies for whichever of compute and memory limits it. A suite implies no one rate."""
+        if len(self.cases) != 1:
+            return None
+        case = self.cases[0]
+        if case.compute_ns > case.memory_ns:
+            return case.cost.flops / self.measured_ns, "gflop_per_s"
+        return case.cost.bytes / self.measured_ns, "gb_per_s"
+
+    @property
+    def exceeds_fp32_peak(self) -> bool:
+        cost = self.cases[0].cost
+        is_one_fp32_case = len(self.cases) == 1 and cost.is_fp32
+        return is_one_fp32_case and cost.flops / self.measured_ns > self.peaks.fp32_tflops * 1e3 * self.devices
+
+
+def is_below(share: float | None) -> bool:
+    return share is not None and share > HIGHEST_SHARE
+
+
+def check(operation: Document | None, workload: Document | None, environment: Document, ns: float | None) -> Check:
+    """Raises `costs.Unknown`, with the reason, for a run that cannot be checked."""
+    if not ns:
+        raise costs.Unknown("it has no time")
+    if operation is None or workload is None:
+        raise costs.Unknown("its workload is not in the catalog")
+    model = gpus.gpu_of(environment["spec"]).model
+    if not (peaks := peaks_of(model)):
+        raise costs.Unknown(f"no peak figures are on record for the {model}")
+    devices = environment["spec"]["hardware"].get("count", 1)
+    cases = []
+    for cost in costs.costs_of(operation, workload):
+        # An fp32 problem may be solved on the 16-bit tensor cores, within its tolerance.
+        if not (tflops := peaks.tensor_8_tflops if cost.is_8_bit else peaks.tensor_16_tflops):
+            raise costs.Unknown(f"no fp8 peak is on record for the {model}")
+        cache, bandwidth = peaks.cache_mib * 2**20 * devices, peaks.bandwidth_gb_s * 1e9 * devices
+        cases.append(CaseFloor(cost, cache, bandwidth, tflops * 1e12 * devices))
+    return Check(cases, peaks, devices, workload["spec"].get("aggregation", {}).get("statistic", ""), ns)

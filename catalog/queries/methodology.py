@@ -1,0 +1,67 @@
+"""The policies' own constants, and runs from this catalog that show each at work."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F
+
+from catalog.models import Group, Run
+from catalog.policies import evidence, floor, noise, peaks, rank, reproduction, units, versions
+from catalog.queries.ceiling import ceiling_of
+from catalog.queries.groups import groups_by_id
+from catalog.queries.run_detail import find_run
+from catalog.queries.sheets import Sheet
+from catalog.queries.versioned import versioned
+
+CONSTANTS = {
+    "versions": versions.VERSIONS,
+    "reasons": rank.REASONS,
+    "levels": evidence.LEVELS,
+    "smallest_gap": f"{noise.SMALLEST_GAP:.0%}",
+    "noisy_deviation": f"{noise.NOISY_DEVIATION:.0%}",
+    "fewest_digits": noise.FEWEST_DIGITS,
+    "stale_days": evidence.STALE_AFTER.days,
+    "tolerance": floor.TOLERANCE,
+    "agrees": f"{reproduction.AGREES_UP_TO:.2f}",
+    "differs": f"{reproduction.DIFFERS_ABOVE:.2f}",
+    "smallest_difference": units.format_value(reproduction.SMALLEST_DIFFERENCE_NS, "ns"),
+    "disputing_accounts": reproduction.ACCOUNTS_THAT_DISPUTE,
+}
+
+
+def peaks_sheet(models: dict[str, peaks.Peaks]) -> Sheet:
+    headers = ["GPU", "Memory (GB)", "Bandwidth (GB/s)", "Cache (MiB)", "fp32 TFLOP/s", "16-bit TFLOP/s", "fp8 TFLOP/s"]
+    return Sheet(
+        headers, [[name, *(f"{v:,g}" if v else "–" for v in vars(row).values())] for name, row in models.items()]
+    )
+
+
+@versioned
+def _example_ids() -> tuple[list[int], list[int], UUID | None]:
+    paired = Group.objects.filter(unit="ns", runner_up__isnull=False).alias(
+        ratio=F("runner_up__value") / F("leader__value")
+    )
+    clear = paired.filter(ratio__gt=1.5).order_by("pk").values_list("pk", flat=True)[:1]
+    close = paired.filter(ratio__gt=1, ratio__lt=1 + noise.SMALLEST_GAP).order_by("pk").values_list("pk", flat=True)[:1]
+    checked = Run.objects.filter(rank__isnull=False, ceiling_share__range=(0.01, 1), rate__isnull=False, unit="ns")
+    return list(clear), list(close), checked.order_by("-ceiling_share").values_list("pk", flat=True).first()
+
+
+def examples() -> dict[str, Any]:
+    clear, close, run_id = _example_ids()
+    found: dict[str, Any] = {"clear": groups_by_id(clear), "close": groups_by_id(close)}
+    if (run := find_run(run_id)) and run.value and (ceiling := ceiling_of(run)).check:
+        claims = [run.value * factor for factor in (1.05, 1.2, 2)]
+        found |= {
+            "run": run,
+            "ceiling": ceiling,
+            "least": units.format_value(ceiling.check.floor_ns * floor.TOLERANCE, "ns"),
+            "verdicts": [
+                (
+                    units.format_value(ns, "ns"),
+                    reproduction.verdict(run.value, ns, gap_ns=ns - run.value, same_setup=True),
+                )
+                for ns in claims
+            ],
+        }
+    return found

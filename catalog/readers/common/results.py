@@ -1,0 +1,198 @@
+"""From a benchmark tool's rows to manifests. A reader only says what each row states."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from catalog.manifests.bundle import Bundle, ImplementationEntry, Outcome, Problem, RunEntry, SourceEntry
+from catalog.manifests.digests import Document, digest_of_bytes
+from catalog.manifests.errors import InputError
+from catalog.manifests.manifest import Manifest
+from catalog.manifests.measurements import NANOSECONDS, UNDATED
+from catalog.policies import units
+from catalog.readers.common import building, cases, json_text
+from catalog.readers.common.files import InputFile
+from catalog.readers.common.hints import Hints, missing
+
+Number = int | float | Decimal
+UNSTATED_HOST = "host not stated"
+
+
+@dataclass(frozen=True)
+class Tool:
+    slug: str
+    name: str
+    url: str = ""
+    timer: str = "unspecified"
+    # How the tool measures, for the protocol. It is part of the protocol's digest, so it must never be reworded.
+    notes: str = ""
+
+
+@dataclass
+class Result:
+    """What one row states. Whatever is left empty comes from the hints, or is asked for."""
+
+    operation: str = ""
+    implementation: str = ""
+    # Everything that tells this workload from the operation's others.
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    swept: str = ""
+    pass_name: str = ""
+    is_baseline: bool = False
+    status: str = "passed"
+    # None for a run that was never timed. The spread is in the same unit.
+    value: Number | None = None
+    unit: str = ""
+    statistic: str = ""
+    samples: int | None = None
+    minimum: Number | None = None
+    maximum: Number | None = None
+    deviation: Number | None = None
+    # The value's place in the row, for errors.
+    value_field: str = "value"
+    timer: str = ""
+    gpu: str = ""
+    # A label that its author chose for publication.
+    host: str = ""
+    # The machine's own name, which only tells machines apart and is never published.
+    hostname: str = ""
+    software: Document = field(default_factory=dict)
+    observed_at: datetime | None = None
+    external_id: str = ""
+    # The tool's own figures, by lower-case names.
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    correctness: Document | None = None
+    # The operation and the workload, where the source states tensors and the reader builds them itself.
+    manifests: tuple[Manifest, Manifest] | None = None
+
+
+class Skipped(InputError):
+    """The row is rightly no run."""
+
+
+Row = tuple[str, Callable[[], Result]]
+
+
+def bundle_of(tool: Tool, file: InputFile, hints: Hints, rows: Iterable[Row]) -> Bundle:
+    """Each row is its place, and a function that reads it or raises InputError or Skipped."""
+    builder = _Builder(tool, file, hints)
+    for where, read in rows:
+        try:
+            yield from list(builder.entries(read(), where))
+        except InputError as error:
+            yield Problem.of(error, where, Outcome.SKIPPED if isinstance(error, Skipped) else Outcome.REJECTED)
+    yield from builder.questions()
+
+
+class _Builder:
+    def __init__(self, tool: Tool, file: InputFile, hints: Hints) -> None:
+        self.tool, self.file, self.hints = tool, file, hints
+        self.cases = cases.CaseBuilder()
+        self.protocol = cache(self._protocol)
+        self.environment = cache(self._environment)
+        self.refused: Counter[tuple[str, ...]] = Counter()
+        self.unstated: dict[str, None] = {}
+
+    def questions(self) -> Bundle:
+        counts: Counter[str] = Counter()
+        for names, count in self.refused.items():
+            # Each run is counted under the first thing that it lacks.
+            counts.update(dict.fromkeys(names, 0) | {names[0]: count})
+        for name, count in counts.items():
+            yield missing(name, self.file.name, runs=count)
+        for name in self.unstated:
+            yield missing(name, self.file.name, outcome=Outcome.WARNING)
+
+    def _or_hint(self, name: str, stated: Any, otherwise: Any) -> Any:
+        if value := stated or getattr(self.hints, name):
+            return value
+        self.unstated[name] = None
+        return otherwise
+
+    def entries(self, result: Result, where: str) -> Bundle:
+        if result.status == "passed" and result.value is None:
+            raise InputError("a run that passed needs a value; give one, or mark the run as failed", result.value_field)
+        gpu, unit = result.gpu or self.hints.gpu, result.unit or self.hints.unit
+        hashed_name = result.hostname and f"host {digest_of_bytes(result.hostname.encode(errors='replace'))[7:15]}"
+        host = self._or_hint("host", result.host or self.hints.host or hashed_name, UNSTATED_HOST)
+        name = self._or_hint("operation", result.operation, self.file.path.name.partition(".")[0] or "unnamed")
+        contender = self._or_hint("implementation", result.implementation, "unnamed")
+        statistic = cases.token(self._or_hint("statistic", result.statistic, "unspecified"))
+        observed = self._or_hint("observed_at", result.observed_at, UNDATED)
+        if lacking := tuple(n for n, has in (("gpu", gpu), ("unit", unit or result.value is None)) if not has):
+            self.refused[lacking] += 1
+            return
+        slug = building.slug(f"{self.tool.slug} {name}")
+        case = cases.Case(self.tool.slug, name, result.parameters, slug, name, result.pass_name, result.swept)
+        operation, workload = result.manifests or self.cases.build(case)
+        implementation = cases.implementation(operation, contender[:200], baseline=result.is_baseline)
+        protocol = self.protocol(cases.token(result.timer or self.tool.timer), statistic)
+        environment = self.environment(gpu, host, json_text.stable(result.software))
+        spec = building.run_spec(implementation, workload, protocol, environment, observed)
+        spec |= {"status": result.status, **_numbers(result, unit, statistic)}
+        if result.correctness:
+            spec["correctness"] = result.correctness
+        native: Document = {"source": self.tool.slug, "benchmark": name[:200]}
+        native["externalId"] = (result.external_id or f"{name}/{contender}/{workload.digest[7:15]}")[:500]
+        spec["sourceNative"] = native | ({"metrics": dict(result.metrics)} if result.metrics else {})
+        run = Manifest.build(
+            "BenchmarkRun", building.slug(f"{slug} {contender}"), spec, title=building.title(name, contender)
+        )
+        yield SourceEntry(self.tool.slug, f"Results of {self.tool.name}", self.tool.url)
+        yield from (
+            operation,
+            workload,
+            ImplementationEntry(implementation),
+            protocol,
+            environment,
+            RunEntry(run, where),
+        )
+
+    def _environment(self, gpu: str, host: str, software: str) -> Manifest:
+        label = f"{host[:80]} #{self.hints.owner}" if self.hints.owner else host[:90]
+        return building.environment(gpu, host=label, software=json_text.parse(software))
+
+    def _protocol(self, timer: str, statistic: str) -> Manifest:
+        spec = {
+            "harness": {"name": self.tool.name} | ({"repository": self.tool.url} if self.tool.url else {}),
+            "measurement": {"timer": timer, "primaryStatistic": statistic},
+            "comparability": {"family": cases.token(self.tool.slug)}
+            | ({"notes": self.tool.notes} if self.tool.notes else {}),
+        }
+        return Manifest.build(
+            "BenchmarkProtocol", building.slug(f"{self.tool.slug} {timer}"), spec, title=self.tool.name
+        )
+
+
+def _numbers(result: Result, unit: str, statistic: str) -> Document:
+    if result.value is None:
+        return {}
+    if unit not in NANOSECONDS:
+        value = building.decimal_of(result.value, result.value_field)
+        if not 1e-9 < value < 1e30:
+            raise InputError(
+                f"found {result.value}; give a real value above zero, or mark the run as failed", result.value_field
+            )
+        metric = re.sub("^compute$", "throughput", units.UNITS[unit][0].name)
+        return {"measurements": [building.measurement(metric, statistic, unit, json_text.plain_number(float(value)))]}
+    latency: Document = {
+        "mean" if statistic == "mean" else "median": building.nanoseconds(result.value, unit, result.value_field)
+    }
+    for name in ("minimum", "maximum"):
+        if (bound := getattr(result, name)) is not None:
+            latency[name] = building.nanoseconds(bound, unit, name)
+    timing: Document = {"primaryStatistic": statistic, "latencyNs": latency}
+    if result.samples:
+        timing["samples"] = result.samples
+    if result.deviation is None:
+        return {"timing": timing}
+    deviation = building.nanoseconds(result.deviation, unit, "deviation", zero_allowed=True)
+    if statistic == "mean" and isinstance(result.samples, int) and result.samples > 1:
+        half_width = round(1.96 * deviation / result.samples**0.5)
+        latency["confidence95"] = [max(latency["mean"] - half_width, 0), latency["mean"] + half_width]
+    return {"timing": timing, "measurements": [building.measurement("latency", "std", "ns", deviation)]}

@@ -1,0 +1,1 @@
+"""Scripts that maintainers run by hand. The server never imports them."""

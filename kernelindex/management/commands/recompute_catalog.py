@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.db import transaction
+
+from attestations.models import Attestation
+from attestations.services import statements
+from catalog.management.base import CatalogCommand
+from catalog.policies.versions import VERSIONS
+from catalog.services import recomputing
+
+
+class Command(CatalogCommand):
+    help = "Derives every column, rank, record, score and verdict again under the current policies."
+
+    def handle(self, **options: Any) -> None:
+        with transaction.atomic():
+            changed = recomputing.recompute()
+            for run_id in Attestation.objects.order_by().values_list("run_id", flat=True).distinct():
+                statements.recount(run_id)
+        policies = ", ".join(f"{name} {version}" for name, version in VERSIONS.items())
+        self.stdout.write(f"{changed:,} rows changed. Policies: {policies}.")

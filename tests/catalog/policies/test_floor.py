@@ -1,0 +1,194 @@
+import csv
+import json
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+from django.core.management import call_command
+from django.db import transaction
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from catalog.manifests.manifest import Manifest
+from catalog.models import Group, Run, Suite
+from catalog.policies import costs, floor, noise, peaks, versions
+from catalog.queries.groups import groups_by_id
+from catalog.queries.rows import run_rows
+from catalog.services import corrections, preview, recomputing, verification
+from tests.conftest import client_of
+from tests.factories import Result, bundle_of, fresh, import_file, publish, stage
+from tests.pages import text
+
+RELU = 4096 * 393_216
+H100 = {"spec": {"hardware": {"product": "NVIDIA H100 80GB HBM3"}}}
+
+
+def relu(ns, gpu="NVIDIA H100 80GB HBM3"):
+    return Result(ns=ns, size=RELU, gpu=gpu)
+
+
+@pytest.mark.parametrize(
+    ("result", "rank", "shown"),
+    [
+        (relu(4_280_000), 1, "3.01 TB/s, 89% of this GPU's ceiling"),
+        (relu(4_280_000), 1, "(12.9 GB − 52.4 MB cache) ÷ 3.35 TB/s = 3.83 ms"),
+        (relu(3_460_000), 1, "111% of this GPU's ceiling"),
+        (relu(3_440_000), None, "faster than its GPU could be"),
+        (relu(500_000), None, "It implies 766% of what its GPU can do"),
+        (relu(4_280_000, "NVIDIA H100 PCIe"), None, "Below hardware floor"),
+        (relu(3_300_000, "NVIDIA H100"), 1, "3.94 TB/s"),
+        (relu(1000, "NVIDIA Z9000"), 1, "Not checked: no peak figures are on record for the Z9000"),
+        (Result(ns=1000, size=RELU, dtype="fp4"), 1, "Not checked: no peak is on record for fp4"),
+        (Result(ns=1000, size=RELU, family="paged-attention"), 1, "Not checked: there is no cost model"),
+        (Result(ns=1000), 1, "can stay in the cache"),
+    ],
+)
+def test_the_floor_on_a_run_page(db, client, result, rank, shown):
+    [run] = publish(result)
+    assert (run.rank, run.reason_codes) == (rank, [] if rank else ["BELOW_HARDWARE_FLOOR"])
+    assert shown in text(client.get(run.get_absolute_url()))
+
+
+def test_an_impossible_claim_is_warned_of_queued_and_can_be_cleared(client, moderator):
+    desk, staged = client_of(moderator), stage(bundle_of(relu(500_000)))
+    preview.update_preview(staged)
+    page = f"/admin/catalog/import/{staged.pk}/change/"
+    assert "1 run is below the hardware floor" in text(desk.get(page))
+    desk.post(page, {"decision": "publish", "reason": "To look closer."})
+    assert "Below the hardware floor 1" in text(desk.get("/admin/"))
+    run = Run.objects.get()
+    desk.post(f"/admin/catalog/run/{run.pk}/change/", {"decision": "clear", "reason": "It returns a view."})
+    assert fresh(run).rank == 1 and "It returns a view." in text(client.get(run.get_absolute_url()))
+
+
+def gemm(*, index_input=False):
+    def tensor(name, *shape, dtype="fp16"):
+        return {"name": name, "tensor": {"shape": list(shape), "dtype": dtype}}
+
+    inputs = [tensor("a", "m", "k"), tensor("b", "n", "k"), *([tensor("rows", "m", dtype="int32")] * index_input)]
+    spec = {"family": "gemm", "axes": {}, "inputs": inputs, "outputs": [tensor("c", "m", "n")]}
+    return Manifest.build(
+        "OperationSpec", "gemm", spec | {"semantics": {"mutation": "none", "determinism": "unspecified"}}
+    ).document
+
+
+def suite(statistic):
+    cases = [{"axes": dict.fromkeys("mnk", size)} for size in (4096, 8192)]
+    return {"spec": {"cases": cases, "aggregation": {"statistic": statistic}}}
+
+
+@pytest.mark.parametrize(("statistic", "multiple"), [("mean", 4.5), ("geomean", 8**0.5), ("unspecified", 1)])
+def test_a_suite_is_checked_case_by_case(statistic, multiple):
+    assert floor.check(gemm(), suite(statistic), H100, 1).floor_ns == pytest.approx(2 * 4096**3 / 989e3 * multiple)
+
+
+def test_an_operation_that_takes_indices_is_not_checked():
+    with pytest.raises(costs.Unknown, match="indices"):
+        floor.check(gemm(index_input=True), suite("mean"), H100, 1)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "words"),
+    [
+        ((100, 90, 110), (115, 105, 125), "overlap"),
+        ((1000, None, None), (1009, None, None), "under 1%"),
+        ((1_000_000, 999_000, 1_001_000), (1_010_000, 1_009_000, 1_011_000), "rounding"),
+        ((1_000_000, None, None), (1_020_000, None, None), ""),
+        ((1_000_001, None, None), (1_010_101, None, None), ""),
+    ],
+)
+def test_when_a_gap_is_noise(a, b, words):
+    reason = noise.why_within_noise(*(SimpleNamespace(value=v, low=low, high=high) for v, low, high in (a, b)))
+    assert words in reason and bool(reason) == bool(words)
+
+
+def test_the_figures_of_kernelbench(db, kernelbench_checkout):
+    import_file(kernelbench_checkout)
+    runs = run_rows(Run.objects.all())
+    assert all(run.rank for run in runs) and sum(run.noisy for run in runs) == 29
+    assert 0.93 < max(run.ceiling_share or 0 for run in runs) < 0.965
+    reasons = Counter(group.lead.noise for group in groups_by_id(Group.objects.values_list("pk", flat=True)))
+    assert (reasons["the values are equal"], reasons["their intervals overlap"]) == (15, 35)
+
+
+def test_the_shipped_costs_equal_the_expected_ones(real_data):
+    table, compared = costs.kernelbench_table(), 0
+    for expected in json.loads((real_data / "expected" / "kernelbench-problems.json").read_text()).values():
+        if expected.get("outputs"):
+            row = table[f"sha256:{expected['sha256']}"]
+            assert (row["flops"], row["outputBytes"]) == (
+                expected["matmulConvFlops"],
+                sum(map(costs._size, expected["outputs"])),
+            )
+            compared += 1
+    assert len(table) >= 240 and compared > 70
+
+
+def test_no_peak_is_below_its_datasheets(real_data):
+    sheet = real_data.parent / "design" / "gpus.csv"
+    if not sheet.exists():
+        pytest.skip("the datasheet figures are absent")
+    for row in csv.DictReader(sheet.read_text().splitlines()):
+        ours = peaks.peaks_of(row["name"])
+        assert ours.bandwidth_gb_s >= float(row["bandwidth_gb_s"]) and ours.tensor_16_tflops >= float(
+            row["fp16_tflops"]
+        )
+
+
+def test_a_new_policy_version_is_applied_by_one_command(db, client, monkeypatch, capsys):
+    [run] = publish(relu(4_280_000))
+    monkeypatch.setattr(floor, "HIGHEST_SHARE", 0.5)
+    monkeypatch.setitem(versions.VERSIONS, "floor", 2)
+    assert recomputing.is_outdated() and list(verification.mismatches())
+    call_command("recompute_catalog")
+    assert fresh(run).rank is None and not recomputing.is_outdated() and not list(verification.mismatches())
+    assert "The hardware floor version 2" in text(client.get("/methodology"))
+
+
+def test_headroom_lists_the_furthest_first(db, client):
+    publish(relu(5_000_000), Result(ns=50_000_000, size=RELU, operation="gelu"), Result(operation="tiny"))
+    assert text(client.get("/headroom"), "tbody td:first-child a") == "Gelu Relu"
+
+
+results = st.lists(
+    st.builds(
+        lambda name, ns, width, day, size: Result(
+            name, ns, (ns - width, ns + width), day=day, size=size, source="", baseline=name == "a"
+        ),
+        st.sampled_from("abcd"),
+        st.integers(100, 120),
+        st.integers(0, 6),
+        st.sampled_from(["2026-01-01", "2026-01-02", "2026-01-03"]),
+        st.sampled_from([1, 2]),
+    ),
+    min_size=1,
+    max_size=7,
+)
+
+
+def boards():
+    summaries = Group.objects.values_list("key", "leader__digest", "runner_up__digest", "baseline__digest")
+    return (
+        set(Run.objects.values_list("digest", "rank", "position")),
+        set(summaries),
+        list(Suite.objects.values("scores")),
+    )
+
+
+def test_ranks_depend_neither_on_the_order_of_import_nor_on_an_undone_retraction(moderator):
+    @settings(max_examples=20)
+    @given(results, st.randoms())
+    def check(given_results, rng):
+        with transaction.atomic():
+            publish(*given_results)
+            expected = boards()
+            transaction.set_rollback(True)
+        with transaction.atomic():
+            runs = [publish(result)[0] for result in rng.sample(given_results, len(given_results))]
+            assert boards() == expected
+            corrections.retract(runs[0], moderator=moderator, reason="A reason.")
+            corrections.restore(runs[0], moderator=moderator, reason="A reason.")
+            assert boards() == expected
+            transaction.set_rollback(True)
+
+    check()
