@@ -42,6 +42,9 @@ class AttestationForm(forms.Form):
         widget=forms.Textarea({"rows": 3, "spellcheck": "false"}),
         help_text="Paste nvidia-smi or collect_env output. Only the GPU and versions are kept.",
     )
+    result_file = forms.FileField(
+        required=False, help_text="What your benchmark tool wrote, in place of typing the time."
+    )
     baseline_time = TextField(label="The baseline's time on the same host", required=False, max_length=60)
     evidence_url = _link_field()
     statistic = forms.ChoiceField(
@@ -91,6 +94,8 @@ class AttestationForm(forms.Form):
         data = self.cleaned_data
         if "gpu" in data:
             self._settle_gpu(data["gpu"], data.get("environment"))
+        if self.data.get("result_file_error"):
+            self.add_error("result_file", self.data["result_file_error"])
         if data.get("time") is not None or self.has_error("time"):
             return
         if data.get("baseline_time"):
@@ -121,6 +126,7 @@ class AttestationForm(forms.Form):
     def statement(self) -> dict[str, Any]:
         """The fields of the attestation."""
         data = dict(self.cleaned_data)
+        del data["result_file"]
         pasted = data.pop("environment")
         values = {"value": data.pop("time"), "baseline_value": data.pop("baseline_time")}
         return {**data, **values, "environment": pasted.facts if pasted else {}}

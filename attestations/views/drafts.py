@@ -5,14 +5,11 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import reverse
 
-from attestations.forms import AttestationForm
-
 _KEY = "attestation_drafts"
 _KEPT = 5
 
 
-def keep(request: HttpRequest, run_id: Any) -> None:
-    typed = {name: request.POST[name] for name in AttestationForm.base_fields if name in request.POST}
+def keep(request: HttpRequest, run_id: Any, typed: dict[str, str]) -> None:
     others = [draft for draft in request.session.get(_KEY, []) if draft[0] != str(run_id)]
     request.session[_KEY] = [[str(run_id), typed], *others][:_KEPT]
 

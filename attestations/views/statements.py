@@ -8,14 +8,26 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from attestations import judging, queries
+from attestations import judging, queries, result_files
 from attestations.forms import AttestationForm
 from attestations.models import Attestation
 from attestations.services import statements
 from attestations.views import drafts
-from catalog.queries.run_detail import find_run
+from catalog.manifests.errors import InputError
+from catalog.queries.run_detail import RunDetail, find_run
 from catalog.services.errors import Refused
 from catalog.views.common import found, window_of
+
+
+def _typed(request: HttpRequest, run: RunDetail) -> dict[str, str]:
+    """An attached file becomes typed fields at once, since a browser cannot be handed a file back."""
+    typed = {name: request.POST.get(name, "") for name in AttestationForm.base_fields if name in request.POST}
+    if upload := request.FILES.get("result_file"):
+        try:
+            typed |= {name: text for name, text in result_files.fields_from(upload, run).items() if text}
+        except InputError as error:
+            typed["result_file_error"] = error.message
+    return typed
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -29,10 +41,10 @@ def attest(request: HttpRequest, reference: str) -> HttpResponse:
         drafts.discard(request, run.id)
         return redirect(run.url)
     elif not user.is_authenticated:
-        drafts.keep(request, run.id)
+        drafts.keep(request, run.id, _typed(request, run))
         messages.info(request, "Log in or sign up to post. What you typed is kept.")
         return redirect_to_login(request.path)
-    elif (form := AttestationForm.about(run, request.POST)).is_valid():
+    elif (form := AttestationForm.about(run, _typed(request, run))).is_valid():
         try:
             attestation, _ = statements.attest(run.id, author=user, **form.statement())
         except Refused as refusal:

@@ -12,12 +12,12 @@ from catalog.admin.desk import Decision, DeskAdmin, Queue
 from catalog.models import Import
 from catalog.queries.versioned import catalog_version
 from catalog.services import decisions, downloads, intake, staging
-from catalog.views.uploads import UploadField
+from catalog.views.uploads import HintsForm, UploadField
 
 State = Import.State
 
 
-class NewImportForm(forms.Form):
+class NewImportForm(HintsForm):
     uploads = UploadField(label="Files", required=False)
     source = forms.ChoiceField(
         label="Or sync a public source",
@@ -36,6 +36,7 @@ class ImportAdmin(DeskAdmin):
     list_filter = ["state"]
     list_select_related = ["created_by"]
     search_fields = ["title", "created_by__username"]
+    view_on_site = False
     review_template = "desk/import.html"
     decisions = (
         Decision("publish", "Publish", decisions.publish, lambda item: item.state == State.STAGED),
@@ -48,7 +49,7 @@ class ImportAdmin(DeskAdmin):
         return Queue("Imports to review", Import.objects.filter(state=State.STAGED), "state__exact=staged")
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        return super().get_queryset(request).defer("preview", "problems", "files")
+        return super().get_queryset(request).filter(is_draft=False).defer("preview", "problems", "files")
 
     @admin.display(description="runs")
     def excerpt(self, item: Import) -> str:
@@ -68,7 +69,7 @@ class ImportAdmin(DeskAdmin):
         if source := form.cleaned_data["source"]:
             queued = intake.queue_download(source, user=user)
         else:
-            queued = intake.queue_upload(form.cleaned_data["uploads"], user=user)
+            queued = intake.queue_upload(form.cleaned_data["uploads"], user=user, hints=form.hints)
         tasks.enqueue(tasks.read_import, str(queued.pk))
         return redirect("admin:catalog_import_change", queued.pk)
 
@@ -81,6 +82,6 @@ class ImportAdmin(DeskAdmin):
 
     def review_context(self, request: HttpRequest, target: Import) -> dict[str, Any]:
         return {
-            "working": target.state in (State.QUEUED, State.READING),
+            "working": target.is_being_read,
             "outdated": target.state == State.STAGED and target.preview.get("version") != catalog_version(),
         }

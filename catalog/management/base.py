@@ -1,5 +1,6 @@
 """What the catalog's commands share."""
 
+import gc
 import json
 import sys
 from argparse import ArgumentParser
@@ -12,7 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from catalog.models import Import
 from catalog.readers.common.hints import Hints
 from catalog.readers.reading import Input
-from catalog.services import preview, publishing, staging
+from catalog.services import database, preview, publishing, staging
 from catalog.services.screening import Tally
 
 
@@ -27,11 +28,14 @@ class CatalogCommand(BaseCommand):
     requires_system_checks: list[str] = []
 
     def execute(self, *args: Any, **options: Any) -> Any:
+        # Manifests are millions of small objects without cycles. Collecting less often saves a fifth of an import.
+        gc.set_threshold(50_000, 20, 100)
         try:
             if needs_migrating():
                 if connection.vendor != "sqlite":
                     raise CommandError("the database is not up to date; run `kernelindex migrate` first")
                 call_command("migrate", verbosity=0, skip_checks=True)
+            database.prepare_for_bulk_writes()
             return super().execute(*args, **options)
         except OperationalError as error:
             raise CommandError(f"the database failed ({error}); mend that and run this command again") from None

@@ -1,7 +1,7 @@
 """A bundle is a stream of entries, so that an import of any size needs little memory."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from catalog.manifests.errors import InputError
@@ -18,9 +18,8 @@ class ImplementationEntry:
 class RunEntry:
     manifest: Manifest
     where: str
-    # Set where the run already has a permalink, or a source that its manifest does not name.
-    id: str = ""
-    source: str = ""
+    # What an export says of it beyond its manifest: `id`, `source`, and the fields that moderators set.
+    kept: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ Document = dict[str, Any]
 
 _encode_sorted = json.JSONEncoder(ensure_ascii=False, allow_nan=False, sort_keys=True, separators=(",", ":")).encode
 # Whole floats, exponents, and integers that may be too large.
-_NUMBER_MAY_DIFFER = re.compile(r"[:,\[]-?(?:\d+\.0[,\]}]|[\d.]+e|\d{16})")
+_NUMBER_MAY_DIFFER = re.compile(r"[:,\[]-?(?:\d+\.0[,\]}]|[\d.]+e[+-]|\d{16,}[,\]}])")
 
 
 def digest_of_bytes(content: bytes) -> str:

@@ -1,8 +1,8 @@
-import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
+import pydantic_core
 import rfc8785
 
 from catalog.manifests import normalize, schemas
@@ -11,12 +11,11 @@ from catalog.manifests.errors import InputError, RepeatedKey, quoted
 from catalog.manifests.measurements import NANOSECONDS, SPREAD_STATISTICS
 
 MAX_MANIFEST_BYTES = 1_000_000
-_ESCAPED_NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+_ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 
 
 def compact_json(value: Any) -> str:
-    return _encode(value)
+    return pydantic_core.to_json(value).decode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,12 +80,11 @@ def _check_times(spec: Document) -> None:
 
 
 def _check_storable(document: Document) -> None:
-    text = compact_json(document)
-    if "\\u0000" in text and _ESCAPED_NUL.search(text):
-        raise InputError("some text holds a NUL character (\\u0000); remove it")
     try:
-        size = len(text.encode())
-    except UnicodeEncodeError:
+        text = pydantic_core.to_json(document)
+    except pydantic_core.PydanticSerializationError:
         raise InputError("some text holds half of a UTF-16 surrogate pair; remove it") from None
-    if size > MAX_MANIFEST_BYTES:
+    if b"\\u0000" in text and _ESCAPED_NUL.search(text):
+        raise InputError("some text holds a NUL character (\\u0000); remove it")
+    if (size := len(text)) > MAX_MANIFEST_BYTES:
         raise InputError(f"this manifest has {size:,} bytes and the limit is {MAX_MANIFEST_BYTES:,}; split it")

@@ -5,6 +5,7 @@ import time
 import uuid
 from typing import Any
 
+import pydantic_core
 from django.db import models
 
 from catalog.manifests.digests import Document
@@ -26,7 +27,7 @@ class DocumentField(models.Field):
         return "TextField"
 
     def from_db_value(self, value: str | None, *_: Any) -> Document | None:
-        return None if value is None else json.loads(value)
+        return None if value is None else pydantic_core.from_json(value)
 
     def to_python(self, value: Any) -> Any:
         return json.loads(value) if isinstance(value, str) else value

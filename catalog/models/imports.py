@@ -8,11 +8,14 @@ class Import(models.Model):
     class State(models.TextChoices):
         QUEUED = "queued"
         READING = "reading"
+        DRAFT = "draft", "Not sent yet"
         STAGED = "staged", "Waiting for a moderator"
         PUBLISHED = "published"
         REJECTED = "rejected"
         FAILED = "failed"
         WITHDRAWN = "withdrawn"
+
+    REQUIRED_HINTS = ("gpu", "unit", "level", "host")
 
     id = models.UUIDField(primary_key=True, default=uuid7, editable=False)
     title = models.CharField(max_length=200)
@@ -21,6 +24,12 @@ class Import(models.Model):
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="imports")
     # Sent in by a contributor, rather than imported by the site's own moderators or operator.
     contributed = models.BooleanField(default=False)
+    # A contributor's upload stays theirs alone until they send it.
+    is_draft = models.BooleanField(default=False)
+    hints = models.JSONField(default=dict)
+    license = models.CharField(max_length=100, blank=True)
+    source_url = models.TextField(blank=True)
+    fingerprint = models.CharField(max_length=71, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True)
     # The public source to download, where no file was given.
@@ -37,6 +46,33 @@ class Import(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/submit/{self.pk}"
+
+    @property
+    def is_being_read(self) -> bool:
+        return self.state in (self.State.QUEUED, self.State.READING)
+
+    @property
+    def questions(self) -> set[str]:
+        return {problem["needs"] for problem in self.problems if "needs" in problem}
+
+    @property
+    def open_questions(self) -> list[str]:
+        return [name for name in self.REQUIRED_HINTS if name in self.questions]
+
+    @property
+    def shown_problems(self) -> list[dict[str, str]]:
+        """A draft's page asks its questions in a form instead."""
+        return [problem for problem in self.problems if not (self.is_draft and "needs" in problem)]
+
+    @property
+    def blockers(self) -> list[str]:
+        """What keeps a contributor's upload from being sent."""
+        if self.open_questions:
+            return [f"It needs an answer for: {', '.join(self.open_questions)}."]
+        return [] if self.counts.get("new") or self.preview.get("completed") else ["It holds nothing new."]
 
 
 class Upload(models.Model):

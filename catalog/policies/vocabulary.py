@@ -23,6 +23,7 @@ _DTYPES = {
 DTYPE_SPELLINGS = {spelling: name for name, others in _DTYPES.items() for spelling in [name, *others.split()]}
 
 
+@lru_cache(maxsize=256)
 def dtype_name(text: str) -> str:
     bare = text.lower().removeprefix("torch.")
     return DTYPE_SPELLINGS.get(bare, bare)

@@ -15,6 +15,7 @@ from catalog.queries.run_detail import RunDetail
 from catalog.queries.run_facts import Fact
 
 SHOWN_CASES = 40
+_AGGREGATES = {"mean": "geometric mean", "geomean": "geometric mean", "median": "median", "sum": "sum"}
 # Under this, a launch costs more than the work does, and the ceiling is out of any kernel's reach.
 SMALLEST_USEFUL_FLOOR_NS = 20_000
 
@@ -39,9 +40,7 @@ class Ceiling:
             return f"Not checked: {self.why_not_checked}."
         rate = f"{units.format_value(*self.check.rate)}, " if self.check.rate else ""
         if not self.check.floor_ns:
-            return (
-                f"{rate.removesuffix(', ') or 'Not limited'}. Its data can stay in the cache, so memory sets no floor."
-            )
+            return f"No floor: its data can stay in the cache. {rate}".removesuffix(", ").strip()
         return f"{rate}{wording.percent(self.check.share)} of this GPU's ceiling."
 
     @property
@@ -49,7 +48,7 @@ class Ceiling:
         if not (check := self.check):
             return []
         if len(check.cases) > 1:
-            how = check.aggregate if check.aggregate in ("mean", "geomean", "median", "sum") else "smallest"
+            how = _AGGREGATES.get(check.aggregate, "smallest")
             steps = [
                 Fact(
                     f"case {number}",
@@ -91,7 +90,8 @@ class Ceiling:
 
 def _one_case(case: floor.CaseFloor) -> list[Fact]:
     cost = case.cost
-    moved = f"({_amount(cost.bytes, 'B')} − {_amount(case.cache_bytes, 'B')} cache) ÷ {_amount(case.bytes_per_second, 'B')}/s"
+    bandwidth = f"{_amount(case.bytes_per_second, 'B')}/s"
+    moved = f"({_amount(cost.bytes, 'B')} − {_amount(case.cache_bytes, 'B')} cache) ÷ {bandwidth}"
     computed = f"{_amount(cost.flops, 'FLOP')} ÷ {_amount(case.flops_per_second, 'FLOP')}/s = {_time(case.compute_ns)}"
     return [
         Fact("bytes", f"{_amount(cost.bytes_read, 'B')} read + {_amount(cost.bytes_written, 'B')} written"),

@@ -32,7 +32,7 @@ def bibtex(run: RunDetail, permalink: str, accessed: date) -> str:
     fields = {
         "title": f"{{{escaped(_title(run))}}}",
         "author": f"{{{escaped(run.source_name)}}}",
-        "year": run.observed_at.year,
+        "year": (run.observed_at if run.is_dated else run.published_at).year,
         "howpublished": "KernelIndex",
         "url": permalink,
         "urldate": accessed,

@@ -28,6 +28,7 @@ class RunFilter(django_filters.FilterSet):
     implementation = django_filters.CharFilter("implementation__slug", label="An implementation's slug")
     project = django_filters.CharFilter("implementation__project__slug", label="A project's slug")
     group = django_filters.CharFilter("group__key", label="A comparison key")
+    upload = django_filters.UUIDFilter("imported_by_id", label="An import's id")
     gpu = django_filters.CharFilter(method="on_gpu", label="A GPU's name, in any usual spelling")
     status = django_filters.ChoiceFilter(choices=_choices(STATUSES))
     state = django_filters.ChoiceFilter(choices=[c for c in Run.State.choices if c[0] != Run.State.WITHDRAWN])

@@ -36,7 +36,7 @@ def flags_of(run: RunRow, caveats: list[tuple[str, str]]) -> list[Flag]:
             f"Its standard deviation is {run.deviation:.0%} of its mean; over {noise.NOISY_DEVIATION:.0%} is noisy."
         )
         flags.append(Flag(code="NOISY", message=message))
-    if evidence.is_stale(run.observed_at, timezone.now()):
+    if run.is_dated and evidence.is_stale(run.observed_at, timezone.now()):
         flags.append(Flag(code="STALE", message=STALE))
     return flags
 

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from catalog.manifests.measurements import UNDATED
 from catalog.models import Run
 from catalog.policies import noise, rank, reproduction, units
 from catalog.queries import wording
@@ -75,8 +76,12 @@ class Entry:
         return wording.interval_text(self.value, self.low, self.high, self.interval_kind, self.unit)
 
     @property
+    def is_dated(self) -> bool:
+        return self.observed_at != UNDATED
+
+    @property
     def date(self) -> str:
-        return self.observed_at.date().isoformat()
+        return self.observed_at.date().isoformat() if self.is_dated else "date not stated"
 
     @property
     def share_text(self) -> str:

@@ -46,8 +46,18 @@ def identity(run: RunDetail) -> list[Fact]:
         if run.group_key
         else Fact("comparison key", "none until its workload arrives"),
         Fact("source", run.source_name, f"/sources/{run.source_slug}"),
+        *_credit(run),
         Fact("external id", run.external_id or NOT_STATED, is_code=bool(run.external_id)),
         Fact("digest", run.digest, is_code=True),
+    ]
+
+
+def _credit(run: RunDetail) -> list[Fact]:
+    if not run.contributed:
+        return []
+    return [
+        Fact("contributed by", run.importer or "a deleted account", f"/people/{run.importer}" if run.importer else ""),
+        Fact("published at", run.upload_url, web_link(run.upload_url)),
     ]
 
 

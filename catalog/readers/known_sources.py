@@ -16,7 +16,13 @@ LIGER = SourceEntry(
     license="BSD-2-Clause",
     attribution="Liger-Kernel, by LinkedIn Corporation",
 )
-SOURCES = {source.slug: source for source in (KERNELBENCH, LIGER)}
+COMMUNITY = SourceEntry(
+    slug="community",
+    name="Community uploads",
+    terms="Self-reported by contributors. Each run's page names its contributor, its licence and its source.",
+)
+DIRECT = SourceEntry(slug="direct", name="Direct imports", terms="Imported by this site's operator, naming no source.")
+SOURCES = {source.slug: source for source in (KERNELBENCH, LIGER, COMMUNITY, DIRECT)}
 
 CAVEATS = [
     CaveatEntry(

@@ -8,11 +8,12 @@ from typing import Protocol
 
 from catalog.manifests.bundle import Bundle, Outcome, Problem
 from catalog.manifests.errors import InputError, quoted
-from catalog.readers import liger, records
+from catalog.readers import liger, records, reference_export
+from catalog.readers.common import archives, workbooks
 from catalog.readers.common.files import InputFile
 from catalog.readers.common.hints import Hints
 from catalog.readers.kernelbench import checkout
-from catalog.readers.tools import json_formats, text_formats
+from catalog.readers.tools import flashinfer, json_formats, text_formats
 
 
 class Reader(Protocol):
@@ -23,7 +24,7 @@ class Reader(Protocol):
 
 
 # Formats with distinctive markers come first, and the loosest last.
-READERS: list[Reader] = [records, *json_formats.READERS, liger, *text_formats.READERS]
+READERS: list[Reader] = [reference_export, records, *json_formats.READERS, liger, *text_formats.READERS]
 # In a folder, an unknown file with one of these endings was probably meant as a result. Others are passed over.
 _DATA_SUFFIXES = {".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".gz", ".zst", ".xlsx"}
 
@@ -35,6 +36,8 @@ class Input:
     name: str
     files: list[InputFile]
     folder: Path | None = None
+    # The most that the files may unpack to. The command line sets no limit.
+    most_bytes: int | None = None
 
     @classmethod
     def from_path(cls, path: Path) -> "Input":
@@ -62,17 +65,62 @@ def read(inputs: Iterable[Input], hints: Hints) -> Bundle:
 
 
 def _read_input(given: Input, hints: Hints) -> Bundle:
-    if checkout.files_of(given.files):
-        yield from checkout.read(given.files, hints, given.folder)
-        return
+    budget = _Budget(given.most_bytes)
+    files: list[InputFile] = []
     for file in given.files:
         try:
-            if reader := next((reader for reader in READERS if reader.recognizes(file)), None):
+            files += _unpacked(file, budget)
+        except InputError as error:
+            yield Problem.of(error, file.name, Outcome.UNREAD)
+    if of_checkout := checkout.files_of(files):
+        yield from checkout.read(of_checkout, hints, given.folder)
+        return
+    definitions = flashinfer.definitions_in(files) if len(files) > 1 else {}
+    for file in files:
+        try:
+            reader = next((reader for reader in READERS if reader.recognizes(file)), None)
+            if reader is flashinfer:
+                yield from flashinfer.read(file, hints, definitions)
+            elif reader:
                 yield from reader.read(file, hints)
-            elif file.name == given.name or file.path.suffix.lower() in _DATA_SUFFIXES:
+            elif len(files) == 1 or (file.path.suffix.lower() in _DATA_SUFFIXES and not flashinfer.is_definition(file)):
                 raise InputError(_unknown_format(file))
         except InputError as error:
             yield Problem.of(error, file.name, Outcome.UNREAD)
+
+
+class _Budget:
+    """Measures what a file unpacks to before any reader holds it in memory."""
+
+    def __init__(self, most_bytes: int | None) -> None:
+        self.most_bytes = self.left = most_bytes
+
+    def spend(self, file: InputFile) -> None:
+        if self.left is None:
+            return
+        for block in file.blocks():
+            self.left -= len(block)
+            if self.left < 0:
+                limit = f"{(self.most_bytes or 0) // 2**20} MB"
+                raise InputError(f"this upload unpacks to more than {limit}; send it in parts")
+
+
+def _unpacked(file: InputFile, budget: _Budget) -> list[InputFile]:
+    if workbooks.is_workbook(file):
+        return workbooks.sheets_of(file, most_bytes=budget.left)
+    budget.spend(file)
+    if not archives.is_archive(file):
+        return [file]
+    members = archives.members_of(file)
+    for member in members:
+        # A tar's members were measured with it, unless they are compressed once more.
+        if file.first_bytes.startswith(b"PK") or member.is_compressed():
+            budget.spend(member)
+    return members
+
+
+def format_names() -> list[str]:
+    return [checkout.NAME, *(reader.NAME for reader in READERS if reader.NAME)]
 
 
 def _unknown_format(file: InputFile) -> str:
@@ -80,7 +128,7 @@ def _unknown_format(file: InputFile) -> str:
     if not start:
         return "this file is empty; save it again"
     looks_like = "binary data" if "\0" in start else f"text that begins {quoted(start.splitlines()[0])}"
-    names = ", ".join([checkout.NAME, *(reader.NAME for reader in READERS)])
+    names = ", ".join(format_names())
     return f"this looks like {looks_like}, which is no format that we read; give one of these: {names}"
 
 

@@ -1,13 +1,15 @@
 """Records, bundles and single manifests, in JSON, JSON Lines, YAML, or text copied from a run page."""
 
 import re
+from dataclasses import fields
 from typing import Any
 
-from catalog.manifests.bundle import Bundle, ImplementationEntry, Outcome, Problem, RunEntry
+from catalog.manifests.bundle import Bundle, ImplementationEntry, Outcome, Problem, RunEntry, SourceEntry
 from catalog.manifests.errors import InputError, quoted
 from catalog.manifests.manifest import Manifest
 from catalog.manifests.measurements import primary_of
 from catalog.manifests.schemas import SPECS
+from catalog.manifests.schemas.fields import SLUG
 from catalog.policies import units
 from catalog.readers.common import json_text, yaml_text
 from catalog.readers.common.files import InputFile
@@ -42,12 +44,23 @@ def read(file: InputFile, hints: Hints) -> Bundle:
             yield from reader.read(value, f"{file.name}, {place}")
 
 
-def run_entry(run: Manifest, where: str, *, id: str = "", source: str = "") -> RunEntry:
+def run_entry(run: Manifest, where: str, kept: dict[str, str] | None = None) -> RunEntry:
     primary = primary_of(run.spec)
     if primary and primary.unit not in units.UNITS:
         message = f"no unit is called {quoted(primary.unit)}; use one of {', '.join(units.UNITS)}"
         raise InputError(message, "spec.measurements[0].unit")
-    return RunEntry(run, where, id, source)
+    return RunEntry(run, where, kept or {})
+
+
+def source_entry(stated: dict[str, Any]) -> SourceEntry:
+    values = {item.name: stated.get(item.name) or "" for item in fields(SourceEntry)}
+    for name, value in values.items():
+        limit = {"slug": 100, "name": 200, "license": 200}.get(name, 5000)
+        if not isinstance(value, str) or len(value) > limit or not value.replace("\n", "").isprintable():
+            raise InputError(f"give plain text of up to {limit:,} characters", name)
+    if not re.fullmatch(SLUG, values["slug"]):
+        raise InputError("write lower-case letters, digits and -", "slug")
+    return SourceEntry(**values | {"name": values["name"] or values["slug"]})
 
 
 class RecordReader:
@@ -95,7 +108,7 @@ class RecordReader:
             else:
                 yield ImplementationEntry(manifest) if manifest.kind == "ImplementationRevision" else manifest
 
-    def record(self, record: dict[str, Any], where: str, *, id: str = "", source: str = "") -> Bundle:
+    def record(self, record: dict[str, Any], where: str, kept: dict[str, str] | None = None) -> Bundle:
         _only(record, tuple(_RECORD_PARTS))
         run = _part(record, "run", "BenchmarkRun")
         for name in ("protocol", "environment"):
@@ -104,7 +117,7 @@ class RecordReader:
                 message = f"this {name} hashes to {manifest.digest}, but the run names {named}; copy it again unchanged"
                 raise InputError(message, name)
             yield manifest
-        yield run_entry(run, where, id=id, source=source)
+        yield run_entry(run, where, kept)
 
     def _setup(self, record: dict[str, Any], name: str) -> Manifest:
         for manifest in self._recent:

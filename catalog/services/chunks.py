@@ -1,13 +1,12 @@
 """How a staged import's entries are kept until it is published."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import pydantic_core
 import zstandard
 
-from catalog.manifests.manifest import compact_json
 from catalog.models import Import, StagedChunk
 from catalog.services.database import BATCH_SIZE
 
@@ -29,10 +28,10 @@ class ChunkWriter:
             self._write(kind)
 
     def _write(self, kind: str) -> None:
-        payload = zstandard.compress(compact_json(self.pending.pop(kind)).encode(), 1)
+        payload = zstandard.compress(pydantic_core.to_json(self.pending.pop(kind)), 1)
         StagedChunk.objects.create(belongs_to=self.target, kind=kind, payload=payload)
 
 
 def read_chunks(target: Import, kind: str) -> Iterator[list[Item]]:
     for pk in target.chunks.filter(kind=kind).order_by("pk").values_list("pk", flat=True):
-        yield json.loads(zstandard.decompress(bytes(StagedChunk.objects.get(pk=pk).payload)))
+        yield pydantic_core.from_json(zstandard.decompress(bytes(StagedChunk.objects.get(pk=pk).payload)))

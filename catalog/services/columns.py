@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from django.db.models import QuerySet
@@ -47,7 +48,7 @@ def _environment(manifest: Document) -> Columns:
 
 
 DEFINITION_COLUMNS: dict[type[ManifestModel], Callable[[Document], Columns]] = {
-    Project: lambda manifest: {"name": manifest["spec"]["name"]},
+    Project: lambda manifest: {"name": manifest["metadata"].get("title", "").strip() or manifest["spec"]["name"]},
     OperationSpec: lambda manifest: {},
     Workload: _workload,
     Implementation: _implementation,
@@ -64,6 +65,7 @@ def run_columns(specs: list[Document], *, create_groups: bool) -> list[Columns]:
     operations = {row["manifest"]["spec"]["operationSpecDigest"] for row in known_workloads.values()}
     operation_specs = _rows(OperationSpec, operations, "operation_id", "manifest")
     implementations = _rows(Implementation, {spec["implementationDigest"] for spec in specs}, "has_source")
+    floors: dict[tuple[str, str], floor.Check | None] = {}
     rows, keys, sections = [], [], []
     for spec in specs:
         workload = known_workloads.get(spec["workloadDigest"], {})
@@ -87,7 +89,9 @@ def run_columns(specs: list[Document], *, create_groups: bool) -> list[Columns]:
             "operation_id": operation_spec.get("operation_id"),
             "implementation_id": implementation.get("pk"),
         }
-        ceiling = _ceiling_columns(operation_spec, workload, environment, primary)
+        if (setting := (spec["workloadDigest"], spec["environmentDigest"])) not in floors:
+            floors[setting] = _floor_of(operation_spec, workload, environment) if environment else None
+        ceiling = _ceiling_columns(floors[setting], primary)
         rows.append(links | _result_columns(spec, primary) | ceiling | {"evidence": level})
     members = {key: row | {"section": section} for key, row, section in zip(keys, rows, sections, strict=True) if key}
     groups = _groups(members, create_groups)
@@ -119,14 +123,17 @@ def _result_columns(spec: Document, primary: measurements.Primary | None) -> Col
     }
 
 
-def _ceiling_columns(
-    operation: Columns, workload: Columns, environment: Columns, primary: measurements.Primary | None
-) -> Columns:
-    ns = units.nanoseconds(primary.value, primary.unit) if primary and environment else None
+def _floor_of(operation: Columns, workload: Columns, environment: Columns) -> floor.Check | None:
     try:
-        check = floor.check(operation.get("manifest"), workload.get("manifest"), environment.get("manifest", {}), ns)
+        return floor.check(operation.get("manifest"), workload.get("manifest"), environment["manifest"], 1)
     except costs.Unknown:
+        return None
+
+
+def _ceiling_columns(unmeasured: floor.Check | None, primary: measurements.Primary | None) -> Columns:
+    if not unmeasured or not (ns := units.nanoseconds(primary.value, primary.unit) if primary else None):
         return {"ceiling_share": None, "rate": None, "rate_unit": ""}
+    check = replace(unmeasured, measured_ns=ns)
     rate, unit = check.rate or (None, "")
     # Rounded, so that another machine's mathematics library verifies the same figure.
     return {"ceiling_share": float(f"{check.share:.9g}"), "rate": rate, "rate_unit": unit}

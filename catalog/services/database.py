@@ -23,6 +23,13 @@ def lock_catalog() -> None:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_CATALOG_LOCK])
 
 
+def prepare_for_bulk_writes() -> None:
+    """With SQLite's default cache of 2 MB, a large transaction writes each index page many times over."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA cache_size = -131072")
+
+
 def batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(itertools.islice(iterator, size)):

@@ -81,24 +81,31 @@ def _variants_of(manifest: Document) -> str:
     return manifest["metadata"].get("labels", {}).get("variants", "")
 
 
-def _slugs(items: list[Item], model: type[ManifestModel], slug_field: str) -> list[str]:
-    """Manifests share a slug only where both have the same name and the same `variants` label."""
+def _slugs(staged: Import, items: list[Item], model: type[ManifestModel], slug_field: str) -> list[str]:
+    """Manifests share a slug only where both have the same name and the same `variants` label.
+
+    A contributor's never join a page that exists, since the newest revision lends a page its name.
+    """
     names = [item["manifest"]["metadata"]["name"] for item in items]
     first_holders = model._default_manager.filter(**{f"{slug_field}__in": names}).values(slug_field)
     holders = model._default_manager.filter(pk__in=first_holders.annotate(first=models.Min("pk")).values("first"))
     taken = {slug: _variants_of(manifest) for slug, manifest in holders.values_list(slug_field, "manifest")}
-    slugs = []
+    slugs, existing = [], set(taken)
     for name, item in zip(names, items, strict=True):
         variants = _variants_of(item["manifest"]) if model is not Project else ""
-        is_free = name not in taken or (variants and taken[name] == variants)
+        if name in existing and variants and staged.contributed:
+            slugs.append(f"{name}-{staged.pk.hex[-12:]}")
+        elif name not in taken or (variants and taken[name] == variants):
+            slugs.append(name)
+        else:
+            slugs.append(f"{name}-{item['digest'][7:19]}")
         taken.setdefault(name, variants)
-        slugs.append(name if is_free else f"{name}-{item['digest'][7:19]}")
     return slugs
 
 
 def _publish_operations(staged: Import) -> None:
     for items in _new(staged, "OperationSpec", OperationSpec):
-        slugs = _slugs(items, OperationSpec, "operation__slug")
+        slugs = _slugs(staged, items, OperationSpec, "operation__slug")
         existing = lookup(Operation, "slug", slugs)
         pages: dict[str, Columns] = {}
         for slug, item in zip(slugs, items, strict=True):
@@ -117,7 +124,7 @@ def _publish_projects(staged: Import) -> dict[str, int]:
     """Returns the projects by the names that this import knows them by."""
     for items in _new(staged, "SoftwareProject", Project):
         distinct = list({item["digest"]: item for item in reversed(items)}.values())[::-1]
-        slugs = _slugs(distinct, Project, "slug")
+        slugs = _slugs(staged, distinct, Project, "slug")
         insert(Project, [_row(Project, item) | {"slug": slug} for slug, item in zip(slugs, distinct, strict=True)])
     projects: dict[str, int] = {}
     for items in read_chunks(staged, "SoftwareProject"):
@@ -134,7 +141,7 @@ def _publish_implementations(staged: Import, own_projects: dict[str, int]) -> No
         rows = [
             _row(Implementation, item)
             | {"slug": slug, "project_id": projects.get(item["project"]), "name": _short_name(item, titles.get(digest))}
-            for item, slug, digest in zip(items, _slugs(items, Implementation, "slug"), digests, strict=True)
+            for item, slug, digest in zip(items, _slugs(staged, items, Implementation, "slug"), digests, strict=True)
         ]
         insert(Implementation, rows)
 

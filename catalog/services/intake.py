@@ -1,28 +1,76 @@
 """Imports that arrive through the site: they are queued as rows, and a task reads them."""
 
-from typing import TYPE_CHECKING
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
+from catalog.manifests.digests import digest_of, digest_of_bytes
 from catalog.models import Import, Upload
 from catalog.readers.common.files import InputFile
 from catalog.readers.common.hints import Hints
 from catalog.readers.reading import Input
 from catalog.services import downloads, preview, staging
+from catalog.services.errors import Refused
+from catalog.services.limits import HourlyLimit, require_good_standing
 from catalog.services.screening import storable
 
 if TYPE_CHECKING:
     from kernelindex.accounts.models import User
 
 MAX_UPLOAD_BYTES = 32 * 2**20
+MAX_UNPACKED_BYTES = 512 * 2**20
+DRAFTS_ARE_KEPT = timedelta(days=7)
+LIMIT = HourlyLimit("uploads", 120)
+Files = list[tuple[str, bytes]]
+State = Import.State
 
 
 @transaction.atomic
-def queue_upload(files: list[tuple[str, bytes]], *, user: "User") -> Import:
-    queued = Import.objects.create(title=staging.title_of([name for name, _ in files]), created_by=user)
+def queue_upload(files: Files, *, user: "User", **fields: Any) -> Import:
+    queued = Import.objects.create(title=staging.title_of([name for name, _ in files]), created_by=user, **fields)
     for name, content in files:
         Upload.objects.create(belongs_to=queued, name=storable(name)[-255:], content=content)
     return queued
+
+
+@transaction.atomic
+def contribute(files: Files, *, user: "User", hints: dict[str, str], **terms: Any) -> tuple[Import, bool]:
+    """Returns the import and whether it is new. Sending the same again while it waits, as a retry does, is not."""
+    require_good_standing(user)
+    type(user).objects.select_for_update(no_key=True).get(pk=user.pk)
+    fingerprint = digest_of([[digest_of_bytes(content) for _, content in files], hints, terms])
+    waiting = (State.QUEUED, State.READING, State.DRAFT, State.STAGED)
+    if same := user.imports.filter(fingerprint=fingerprint, state__in=waiting).first():
+        return same, False
+    LIMIT.spend(f"account {user.pk}")
+    return queue_upload(files, user=user, contributed=True, fingerprint=fingerprint, hints=hints, **terms), True
+
+
+@transaction.atomic
+def answer(draft: Import, hints: dict[str, str], *, user: "User") -> None:
+    require_good_standing(user)
+    LIMIT.spend(f"account {user.pk}")
+    if not Import.objects.filter(pk=draft.pk, state=State.DRAFT).update(state=State.QUEUED, hints=hints, preview={}):
+        raise Refused("This upload has been sent, or is being read. Reload its page.")
+
+
+def submit(draft: Import, *, user: "User", license: str, source_url: str) -> None:
+    require_good_standing(user)
+    if draft.blockers:
+        raise Refused(" ".join(draft.blockers))
+    drafts = Import.objects.filter(pk=draft.pk, state=State.DRAFT)
+    drafts.update(state=State.STAGED, is_draft=False, license=license, source_url=source_url, created_at=timezone.now())
+
+
+def discard(upload: Import) -> None:
+    Import.objects.filter(pk=upload.pk, state__in=(State.DRAFT, State.STAGED, State.FAILED)).delete()
+
+
+def discard_old_drafts() -> None:
+    Import.objects.filter(state=State.DRAFT, created_at__lt=timezone.now() - DRAFTS_ARE_KEPT).delete()
 
 
 def queue_download(source: str, *, user: "User") -> Import:
@@ -30,15 +78,19 @@ def queue_download(source: str, *, user: "User") -> Import:
 
 
 def read_queued(queued: Import) -> None:
-    if not Import.objects.filter(pk=queued.pk, state=Import.State.QUEUED).update(state=Import.State.READING):
+    if not Import.objects.filter(pk=queued.pk, state=State.QUEUED).update(state=State.READING):
         return
     try:
         if queued.download:
             with downloads.downloaded(queued.download) as given:
                 staging.stage(queued, [given], Hints())
         else:
-            files = [InputFile.from_bytes(upload.name, bytes(upload.content)) for upload in queued.uploads.all()]
-            staging.stage(queued, [Input.from_file(file) for file in files], Hints())
+            uploads = queued.uploads.order_by("pk")
+            files = [InputFile.from_bytes(upload.name, bytes(upload.content)) for upload in uploads]
+            # Not the username, which would stay in an immutable manifest after the account is deleted.
+            owner = salted_hmac("host owner", str(queued.created_by_id)).hexdigest()[:6] if queued.contributed else ""
+            given = Input(queued.title, files, most_bytes=MAX_UNPACKED_BYTES)
+            staging.stage(queued, [given], Hints.parse(queued.hints, owner))
         preview.update_preview(queued)
     except downloads.Unreachable as error:
         _fail(queued, f"The download failed: {error}. Sync it again later.")
@@ -48,6 +100,6 @@ def read_queued(queued: Import) -> None:
 
 
 def _fail(queued: Import, reason: str) -> None:
-    queued.state, queued.state_reason = Import.State.FAILED, reason
+    queued.state, queued.state_reason = State.FAILED, reason
     staging.note(queued, reason)
     queued.save(update_fields=["state", "state_reason", "log"])

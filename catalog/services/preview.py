@@ -14,6 +14,7 @@ from catalog.services.publishing import publish
 
 SHOWN_ROWS = 200
 SHOWN_PRESENT = 20
+PREVIEWED_CHUNKS = 20
 
 
 def update_preview(staged: Import) -> None:
@@ -21,10 +22,19 @@ def update_preview(staged: Import) -> None:
         database.lock_catalog()
         version = catalog_version()
         trial = Import.objects.get(pk=staged.pk)
-        if trial.state != Import.State.STAGED:
+        if not Import.objects.filter(pk=trial.pk, state__in=("staged", "draft")).update(state=Import.State.STAGED):
             return
-        present = _present(trial)
+        present, incomplete = _present(trial), Run.objects.filter(unranked_because__contains="MISSING_")
+        # Other writers wait meanwhile, so a very large import is previewed by its first runs.
+        beyond = list(
+            trial.chunks.filter(kind="BenchmarkRun").order_by("pk").values_list("pk", flat=True)[PREVIEWED_CHUNKS:]
+        )
+        trial.chunks.filter(pk__in=beyond).delete()
+        waiting = 0 if trial.counts["new"] else incomplete.count()
         publish(trial)
+        present |= {"completed": waiting and waiting - incomplete.count()}
+        if beyond:
+            present |= {"counts": staged.counts, "first_only": PREVIEWED_CHUNKS * database.BATCH_SIZE}
         preview = _describe(trial) | present | {"version": version, "at": f"{timezone.now():%Y-%m-%d %H:%M}"}
         transaction.set_rollback(True)
     staged.preview = preview

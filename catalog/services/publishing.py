@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from catalog.models import Import, Run
 from catalog.models.base import uuid7
+from catalog.readers.known_sources import DIRECT
 from catalog.services import columns, database, standings
 from catalog.services.chunks import Item, read_chunks
 from catalog.services.definitions import ensure_source, publish_definitions
@@ -15,7 +16,7 @@ from catalog.services.errors import AlreadyDecided
 from catalog.services.screening import Progress
 from catalog.services.staging import describe, note
 
-DIRECT_SOURCE = {"slug": "direct", "name": "Direct imports"}
+_SET_BY_MODERATORS = ("correction", "correction_reason", "floor_cleared_because")
 
 
 @transaction.atomic
@@ -48,7 +49,7 @@ def _complete_earlier_runs() -> None:
 
 def _publish_runs(staged: Import, progress: Progress) -> int:
     added = 0
-    source_id = cache(lambda slug: ensure_source(slug) if slug else ensure_source("direct", DIRECT_SOURCE))
+    source_id = cache(ensure_source)
     for chunk in read_chunks(staged, "BenchmarkRun"):
         existing = database.lookup(Run, "digest", (item["digest"] for item in chunk), "status")
         items = [item for item in chunk if item["digest"] not in existing]
@@ -58,9 +59,8 @@ def _publish_runs(staged: Import, progress: Progress) -> int:
                 "id": run_id,
                 "digest": item["digest"],
                 "manifest": item["manifest"],
-                "source_id": source_id(
-                    item["source"] or item["manifest"]["spec"].get("sourceNative", {}).get("source")
-                ),
+                "source_id": source_id(_source_of(item)),
+                **{name: item["kept"].get(name, "") for name in _SET_BY_MODERATORS},
                 "imported_by_id": staged.pk,
                 **row,
             }
@@ -72,9 +72,13 @@ def _publish_runs(staged: Import, progress: Progress) -> int:
     return added
 
 
+def _source_of(item: Item) -> str:
+    return item["kept"].get("source") or item["manifest"]["spec"].get("sourceNative", {}).get("source", DIRECT.slug)
+
+
 def _ids(items: list[Item]) -> list[uuid.UUID]:
     """A run keeps the id that it came with, so that its permalink works here, unless another run has that id."""
-    wanted = [uuid.UUID(item["id"]) if item["id"] else None for item in items]
+    wanted = [uuid.UUID(item["kept"]["id"]) if "id" in item["kept"] else None for item in items]
     taken = set(database.lookup(Run, "id", filter(None, wanted), "status"))
     ids = []
     for run_id in wanted:

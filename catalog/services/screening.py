@@ -27,9 +27,10 @@ class Tally:
         if len(self.problems) == MAX_LISTED_PROBLEMS:
             message = f"only the first {MAX_LISTED_PROBLEMS:,} problems are listed; mend these and read it again"
             problem = Problem(problem.where, message, Outcome.WARNING)
-        if len(self.problems) <= MAX_LISTED_PROBLEMS:
+        if len(self.problems) <= MAX_LISTED_PROBLEMS or problem.needs:
             where, message = storable(problem.where), storable(problem.message)
-            self.problems.append({"where": where, "message": message, "outcome": str(problem.outcome)})
+            needs = {"needs": problem.needs} if problem.needs else {}
+            self.problems.append({"where": where, "message": message, "outcome": str(problem.outcome), **needs})
 
 
 def storable(text: str) -> str:

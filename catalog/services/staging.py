@@ -6,9 +6,10 @@ from dataclasses import asdict
 from django.utils import timezone
 
 from catalog.manifests.bundle import ArtifactEntry, CaveatEntry, Entry, ImplementationEntry, RunEntry, SourceEntry
+from catalog.manifests.errors import InputError
 from catalog.manifests.manifest import Manifest
 from catalog.models import Import
-from catalog.readers import reading
+from catalog.readers import known_sources, reading
 from catalog.readers.common.hints import Hints
 from catalog.services.chunks import ChunkWriter, Item
 from catalog.services.screening import Progress, Screen, Tally, storable
@@ -28,17 +29,35 @@ def stage(target: Import, inputs: list[reading.Input], hints: Hints, progress: P
     screen, writer = Screen(report), ChunkWriter(target)
     holds_anything = False
     for entry, is_first in screen.entries(reading.read(inputs, hints)):
+        if target.contributed and not isinstance(entry, Manifest | ImplementationEntry | RunEntry | ArtifactEntry):
+            # Sources' terms, caveats and the like are the operator's to bring.
+            continue
         if is_first:
-            writer.add(*_item(entry))
+            kind, item = _item(entry)
+            writer.add(
+                kind,
+                item | {"kept": {"source": known_sources.COMMUNITY.slug}}
+                if target.contributed and "kept" in item
+                else item,
+            )
             holds_anything = True
     writer.flush()
     target.files = _digests(inputs)
     target.counts, target.problems, target.progress = screen.tally.counts, screen.tally.problems, ""
-    target.state = Import.State.STAGED if holds_anything else Import.State.FAILED
-    target.state_reason = "" if holds_anything else "Nothing in it could be read."
+    target.state, target.state_reason = _outcome(target, holds_anything)
     note(target, f"Read {describe(target.counts)}.")
     target.save()
     return screen.tally
+
+
+def _outcome(target: Import, holds_anything: bool) -> tuple[str, str]:
+    if target.is_draft and (holds_anything or target.questions):
+        return Import.State.DRAFT, ""
+    if not holds_anything:
+        return Import.State.FAILED, "Nothing in it could be read."
+    if target.contributed and target.open_questions:
+        return Import.State.FAILED, " ".join(target.blockers)
+    return Import.State.STAGED, ""
 
 
 def title_of(names: list[str]) -> str:
@@ -63,7 +82,7 @@ def _item(entry: Entry) -> tuple[str, Item]:
         return kind, item | {"project": entry.project_slug}
     if isinstance(entry, RunEntry):
         kind, item = _item(entry.manifest)
-        return kind, item | {"id": entry.id, "source": entry.source}
+        return kind, item | {"kept": dict(entry.kept)}
     return _PLAIN_KINDS[type(entry)], asdict(entry)
 
 
@@ -71,6 +90,6 @@ def _digests(inputs: list[reading.Input]) -> list[dict[str, str]]:
     digests = []
     for file in (file for given in inputs for file in given.files):
         # A file that cannot be opened is already among the problems.
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, InputError):
             digests.append({"name": storable(file.name), "digest": file.digest()})
     return digests

@@ -61,13 +61,14 @@ def group_changes(group_ids: list[int]) -> Iterator[Change]:
 def _members(runs: QuerySet[Run]) -> Iterable[Any]:
     return runs.annotate(
         import_state=F("imported_by__state"),
+        contributed=F("imported_by__contributed"),
         is_baseline=F("implementation__is_baseline"),
         name=F("implementation__name"),
         project_id=F("implementation__project_id"),
     ).values_list(
         *("pk", "digest", "group_id", "source_id", "workload_id", "operation_id", "implementation_id", "status"),
         *("value", "low", "high", "interval_kind", "source_native", "observed_at", "correction", *_STANDING),
-        *("import_state", "is_baseline", "name", "project_id", "ceiling_share", "floor_cleared_because"),
+        *("import_state", "contributed", "is_baseline", "name", "project_id", "ceiling_share", "floor_cleared_because"),
         named=True,
     )
 
@@ -95,7 +96,7 @@ def _summary(ranked: list[Any], listed: list[Any], unit: str) -> Columns:
     # A leader's own older revision is no rival, so it is the runner-up only where there is no other.
     rivals = [member for member in ranked[1:] if not leaders.same_contender(member, ranked[0])]
     behind = next((member for member in rivals if not noise.why_within_noise(member, ranked[0])), None)
-    earliest = min(listed, key=lambda member: (member.observed_at, member.digest), default=None)
+    earliest = min(listed, key=lambda member: (member.contributed, member.observed_at, member.digest), default=None)
     return {
         "source_id": earliest.source_id if earliest else None,
         "run_count": len(listed),

@@ -1,7 +1,7 @@
 from django.contrib.sitemaps import views as sitemap_views
 from django.urls import path
 
-from catalog.views import boards, directory, lead_changes, log, methodology, runs, search, sitemaps
+from catalog.views import boards, directory, lead_changes, log, methodology, runs, search, sitemaps, submit
 
 _SITEMAPS = {"sitemaps": sitemaps.SITEMAPS}
 
@@ -28,6 +28,9 @@ urlpatterns = [
     path("badges/<str:slug>.svg", directory.badge),
     path("methodology", methodology.methodology_page),
     path("headroom", methodology.headroom),
+    path("submit", submit.submit),
+    path("submit/template.<slug:extension>", submit.template),
+    path("submit/<uuid:import_id>", submit.upload_page),
     path("moderation", log.moderation_log),
     path("robots.txt", sitemaps.robots),
     path("sitemap.xml", sitemap_views.index, _SITEMAPS | {"sitemap_url_name": "sitemap"}),

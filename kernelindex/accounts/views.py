@@ -32,7 +32,9 @@ def account(request: HttpRequest) -> HttpResponse:
     lists = {
         "statements": window.page(queries.statements_with_runs(user.attestations.all()[window.rows])),
         "reports": window.page(list(user.reports.select_related("run").order_by("-created_at")[window.rows])),
-        "imports": window.page(list(user.imports.defer("preview", "problems", "files")[window.rows])),
+        "imports": window.page(
+            list(user.imports.filter(contributed=True).defer("preview", "problems", "files")[window.rows])
+        ),
     }
     longest = max(lists.values(), key=lambda page: bool(page.next))
     return render(request, "accounts/account.html", {**lists, "page": longest, "draft": drafts.waiting_url(request)})

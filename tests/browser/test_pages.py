@@ -51,7 +51,13 @@ def test_every_kind_of_page_is_accessible_and_fits(visit, contributor, moderator
         Report.objects.get().private_url,
         "/nothing",
     ]
-    desk = ["/accounts/", "/admin/", "/admin/attestations/report/", f"/admin/catalog/import/{staged.pk}/change/"]
+    desk = [
+        "/accounts/",
+        "/submit",
+        "/admin/",
+        "/admin/attestations/report/",
+        f"/admin/catalog/import/{staged.pk}/change/",
+    ]
     desk.append(f"/admin/attestations/report/{Report.objects.get().pk}/change/")
     faults, axe = [], Axe()
     for username, urls in ((None, public), ("moderator", desk)):

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import hashlib
 import io
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -58,6 +59,10 @@ class InputFile:
                 checksum.update(block)
         return f"sha256:{checksum.hexdigest()}"
 
+    def is_compressed(self) -> bool:
+        with self.open_stored() as stream:
+            return stream.read(4).startswith((_GZIP, _ZSTD))
+
     def blocks(self) -> Iterator[bytes]:
         """The content, decompressed."""
         try:
@@ -70,19 +75,22 @@ class InputFile:
                 content: Any = gzip.GzipFile(fileobj=stream) if magic.startswith(_GZIP) else stream
                 while block := content.read(_BLOCK_BYTES):
                     yield block
-        except (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
+        except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, zstandard.ZstdError) as error:
             raise InputError(f"this compressed file is cut off or damaged ({error}); save or copy it again") from None
         except OSError as error:
             raise InputError(f"cannot be read ({error.strerror or error}); check its path and permissions") from None
 
     @cached_property
     def first_bytes(self) -> bytes:
-        return io.BufferedReader(_BlockStream(self.blocks())).read(512)
+        return self.open_bytes().read(512)
+
+    def open_bytes(self) -> IO[bytes]:
+        return io.BufferedReader(_BlockStream(self.blocks()))
 
     def open_text(self) -> IO[str]:
         encoding = _encoding(self.first_bytes)
         errors = "windows_1252_fallback" if encoding == "utf-8-sig" else "replace"
-        return io.TextIOWrapper(io.BufferedReader(_BlockStream(self.blocks())), encoding, errors)
+        return io.TextIOWrapper(self.open_bytes(), encoding, errors)
 
     @cached_property
     def head(self) -> str:

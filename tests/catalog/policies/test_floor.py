@@ -77,7 +77,9 @@ def suite(statistic):
     return {"spec": {"cases": cases, "aggregation": {"statistic": statistic}}}
 
 
-@pytest.mark.parametrize(("statistic", "multiple"), [("mean", 4.5), ("geomean", 8**0.5), ("unspecified", 1)])
+@pytest.mark.parametrize(
+    ("statistic", "multiple"), [("mean", 8**0.5), ("sum", 9), ("geomean", 8**0.5), ("unspecified", 1)]
+)
 def test_a_suite_is_checked_case_by_case(statistic, multiple):
     assert floor.check(gemm(), suite(statistic), H100, 1).floor_ns == pytest.approx(2 * 4096**3 / 989e3 * multiple)
 
