@@ -1,3 +1,19 @@
 from typing import Any
 
-READERS: list[Any] = []
+from catalog.readers.tools import (
+    flashinfer_trace,
+    google_benchmark,
+    kernelbench_eval,
+    kernelbench_timing,
+    nvbench,
+    pytest_benchmark,
+)
+
+READERS: list[Any] = [
+    flashinfer_trace,
+    kernelbench_eval,
+    kernelbench_timing,
+    nvbench,
+    pytest_benchmark,
+    google_benchmark,
+]
