@@ -10,7 +10,7 @@ from catalog.manifests.manifest import Manifest
 from catalog.readers.common import building, cases, json_text
 from catalog.readers.common.files import InputFile
 from catalog.readers.common.hints import Hints
-from catalog.readers.common.tables import Row, Table
+from catalog.readers.common.tables import Row, Table, look_alikes
 from catalog.readers.known_sources import LIGER
 
 NAME = "Liger-Kernel CSV"
@@ -19,6 +19,7 @@ _COLUMNS = (
     "kernel_name kernel_provider kernel_operation_mode metric_name metric_unit x_name x_label x_value "
     "y_value_50 y_value_20 y_value_80 extra_benchmark_config_str gpu_name timestamp liger_version"
 ).split()
+_CASED = ("x_name", "x_value", "gpu_name")
 _METRICS = {"speed": "ms", "memory": "MB"}
 _LIGER = building.github_project("liger-kernel", "Liger-Kernel", "linkedin/Liger-Kernel")
 _OTHER_PROJECTS = {
@@ -55,6 +56,12 @@ def read(file: InputFile, hints: Hints) -> Bundle:
             yield from list(reader.read(row))
         except InputError as error:
             yield Problem.of(error, row.where)
+    # Kernels, providers and modes are read in lower case, so there only a full stop makes a second label.
+    yield from look_alikes(
+        (row.where, column, row.optional(column) if column in _CASED else row.optional(column).lower())
+        for row in table.rows()
+        for column in ("kernel_name", "kernel_provider", "kernel_operation_mode", *_CASED)
+    )
 
 
 class _RowReader:

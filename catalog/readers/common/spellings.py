@@ -17,6 +17,17 @@ _FRACTION = re.compile(r"[+-]?\d*([.,])\d+(e[+-]?\d+)?", re.IGNORECASE | re.ASCI
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2\d{2,4}\b", re.ASCII)
 
 
+def looks_numeric(cell: str) -> bool:
+    text = cell.replace("\u2212", "-")
+    return len(text) < 400 and bool(_NUMBER.fullmatch(text.replace(",", ".")) or _GROUPED.fullmatch(text))
+
+
+def unambiguous(number: float) -> str:
+    """Text that reads as this number whatever else its file holds."""
+    text = repr(number)
+    return f"{text}0" if _EITHER.fullmatch(text) else text
+
+
 class Spellings:
     def __init__(self, cells: Callable[[], Iterable[str]] = tuple) -> None:
         self._cells = cells
@@ -42,6 +53,13 @@ class Spellings:
         if not _NUMBER.fullmatch(text) or abs(Decimal(text)) > Decimal("1e300"):
             raise InputError(f"found {quoted(cell)}; write a finite number such as 0.53")
         return Decimal(text)
+
+    def parameter(self, cell: str) -> int | float | bool | str:
+        """1024.000000 and 1,024 are one size, and a spreadsheet's TRUE is Python's True."""
+        if not looks_numeric(cell):
+            return {"true": True, "false": False}.get(cell.lower(), cell)
+        number = self.number(cell)
+        return int(number) if number == number.to_integral_value() else float(number)
 
     def _decide_mark(self, text: str) -> str:
         mark, decimal_marks = text[-4], self._clues & {".", ","}

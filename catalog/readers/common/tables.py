@@ -3,19 +3,22 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from catalog.manifests.errors import InputError
+from catalog.manifests.bundle import Bundle, Outcome, Problem
+from catalog.manifests.errors import InputError, quoted
 from catalog.readers.common.files import InputFile
 from catalog.readers.common.spellings import Spellings
 
 MAX_LINES_ABOVE_HEADER = 1000
 _DELIMITERS = ",;\t|"
+# A spreadsheet's error values, such as #N/A, begin like a comment but stand in a row of data.
+_COMMENT = re.compile(r"```|#(?!N/A$|[A-Z/0]+[!?]$)")
 T = TypeVar("T")
 
 
@@ -24,8 +27,29 @@ def column_key(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
 
+def parameter_name(header: str) -> str:
+    return re.sub(r"[\W_]+", "_", header.casefold()).strip("_")
+
+
+def look_alikes(labels: Iterable[tuple[str, str, str]]) -> Bundle:
+    """Each label comes as its place, its column and its text. Only the author knows whether two are one thing."""
+    first: dict[tuple[str, str], str] = {}
+    reported = set()
+    for where, column, label in labels:
+        earlier = first.setdefault((column, label.casefold().rstrip(".")), label)
+        if label != earlier and (column, label) not in reported:
+            reported.add((column, label))
+            message = (
+                f"{quoted(label)} and {quoted(earlier)} differ only in letter case or a full stop; "
+                "if they are the same thing, spell them alike"
+            )
+            yield Problem(f"{where}, {column}", message, Outcome.WARNING)
+
+
 def _plain(cell: str) -> str:
     """Composed accents and ordinary letters and digits, so that names that look the same are the same."""
+    if not cell.isprintable():
+        cell = re.sub(r"[\t\n]+", " ", re.sub(r"\x1b\[[\d;]{0,20}m", "", cell))
     return (cell if cell.isascii() else unicodedata.normalize("NFKC", cell)).strip()
 
 
@@ -38,13 +62,16 @@ class Table:
 
     @classmethod
     def find(cls, file: InputFile, is_header: Callable[[list[str]], bool]) -> "Table | None":
+        return next(cls.candidates(file, is_header), None)
+
+    @classmethod
+    def candidates(cls, file: InputFile, is_header: Callable[[list[str]], bool]) -> Iterator["Table"]:
         for number, line in enumerate(file.head.split("\n", MAX_LINES_ABOVE_HEADER)[:MAX_LINES_ABOVE_HEADER], 1):
             for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
                 if delimiter in line and len(line) < 20_000:
                     headers = [_plain(cell) for cell in next(csv.reader([line], delimiter=delimiter))]
                     if is_header(headers):
-                        return cls(file, delimiter, number, headers)
-        return None
+                        yield cls(file, delimiter, number, headers)
 
     @classmethod
     def with_columns(cls, file: InputFile, *columns: str) -> "Table | None":
@@ -75,6 +102,9 @@ class Table:
         for number, cells in self._records():
             yield Row(self, number, cells)
 
+    def look_alikes(self, *columns: str) -> Bundle:
+        return look_alikes((row.where, column, row.optional(column)) for row in self.rows() for column in columns)
+
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         lines = self.file.lines()
         for _ in range(self.header_line):
@@ -83,7 +113,7 @@ class Table:
         try:
             for record in reader:
                 cells = [_plain(cell) for cell in record]
-                if any(cells) and cells != self.headers and not cells[0].startswith(("#", "```")):
+                if any(cells) and cells != self.headers and not _COMMENT.match(cells[0]):
                     yield self.header_line + reader.line_num, cells
         except csv.Error as error:
             place = f"row {self.header_line + reader.line_num}"
@@ -126,6 +156,20 @@ class Row:
 
     def number(self, column: str) -> Decimal:
         return self.parsed(column, self.table.spellings.number)
+
+    def parameters(self, positions: Iterable[int]) -> dict[str, Any]:
+        """The filled cells among these, named so that a header's spelling does not change the workload."""
+        found = {}
+        for position in positions:
+            header, cell = self.table.headers[position], self.cells[position]
+            try:
+                value = self.table.spellings.parameter(cell)
+            except InputError as error:
+                raise error.at(header) from None
+            if cell:
+                # An axis keeps its header as a label, which is no part of its identity.
+                found[header if type(value) is int else parameter_name(header)] = value
+        return found
 
     def moment(self, column: str) -> datetime:
         return self.parsed(column, self.table.spellings.moment)
