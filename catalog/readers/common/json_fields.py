@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
@@ -112,7 +113,7 @@ class Fields:
     def text(self, name: str) -> str:
         if not _is_text(value := self.raw.get(name)) or not str(value).strip():
             raise self.refusal(name, f"plain text of 1 to {_MAX_TEXT} characters")
-        return str(value).strip()
+        return unicodedata.normalize("NFC", " ".join(str(value).split()))
 
     def optional_text(self, name: str) -> str:
         return "" if self.raw.get(name) in (None, "") else self.text(name)

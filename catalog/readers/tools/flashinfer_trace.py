@@ -58,24 +58,22 @@ def _values(file: InputFile) -> Iterator[tuple[str, Any]]:
 
 
 def _rows(file: InputFile, definitions: Mapping[str, Document]) -> Iterator[Row]:
-    timers = set()
+    # Only the log tells that CUPTI was missing, and only in each worker's first trace, so it speaks for the rest.
+    without_cupti = set()
     for _, value in _values(file):
         with suppress(InputError):
-            if "performance" in (evaluation := Fields(value).child("evaluation")):
-                timers.add(_timer(evaluation))
-    # A run that was never timed belongs beside the file's others.
-    usual_timer = timers.pop() if len(timers) == 1 else ""
+            evaluation = Fields(value).child("evaluation")
+            if isinstance(log := evaluation.raw.get("log"), str) and "Falling back to CUDA events" in log:
+                without_cupti.add(_machine(evaluation))
     for place, value in _values(file):
-        yield ", ".join(filter(None, [file.name, place])), partial(_result, value, definitions, usual_timer)
+        yield ", ".join(filter(None, [file.name, place])), partial(_result, value, definitions, without_cupti)
 
 
-def _timer(evaluation: Fields) -> str:
-    """Only the log tells that CUPTI was missing, and CUDA events read higher than it does."""
-    log = evaluation.raw.get("log")
-    return "cuda_events" if isinstance(log, str) and "Falling back to CUDA events" in log else ""
+def _machine(evaluation: Fields) -> str:
+    return json_text.stable(evaluation.plain("environment"))
 
 
-def _result(value: Any, definitions: Mapping[str, Document], usual_timer: str) -> Result:
+def _result(value: Any, definitions: Mapping[str, Document], without_cupti: set[str]) -> Result:
     if isinstance(value, InputError):
         raise value
     trace = Fields(value)
@@ -95,7 +93,7 @@ def _result(value: Any, definitions: Mapping[str, Document], usual_timer: str) -
         parameters_of(workload),
         status=status,
         statistic="mean",
-        timer=usual_timer,
+        timer="cuda_events" if _machine(evaluation) in without_cupti else "",
         gpu=environment.optional_text("hardware") or environment.optional_text("device"),
         software={"libraries": libraries} if libraries else {},
         observed_at=evaluation.moment("timestamp"),
@@ -118,6 +116,5 @@ def _add_time(result: Result, evaluation: Fields) -> None:
         result.status = "incomplete_evidence"
         return
     result.value, result.unit, result.value_field = latency, "ms", performance.place_of("latency_ms")
-    result.timer = _timer(evaluation)
     figures = {name: performance.figure(name) for name in ("reference_latency_ms", "speedup_factor")}
     result.metrics = {name: figure for name, figure in figures.items() if figure}

@@ -30,10 +30,14 @@ def parameters_of(workload: Fields) -> dict[str, Any]:
     for name in inputs:
         given = inputs.child(name)
         if (generator := _generator(given)) != "random":
-            parameters[f"input {name}"] = given.plain("value") if generator == "scalar" else generator
+            parameters[f"input {name}"] = _scalar(given) if generator == "scalar" else generator
     if "tolerance" in workload:
         parameters["tolerance"] = workload.plain("tolerance")
     return parameters
+
+
+def _scalar(given: Fields) -> float:
+    return int(given.flag("value")) if isinstance(given.raw.get("value"), bool) else given.number("value")
 
 
 def _generator(given: Fields) -> str:
@@ -75,8 +79,7 @@ def manifests_of(source: str, document: Document, workload: Fields) -> tuple[Man
             shape = [values.get(size, size) for size in tensor["shape"]]
             case["tensors"][argument["name"]] = tensor | {"shape": shape, "data": {"generator": _generator(stated)}}
         elif _generator(stated) == "scalar":
-            value = int(stated.flag("value")) if isinstance(stated.raw.get("value"), bool) else stated.number("value")
-            case.setdefault("scalars", {})[argument["name"]] = argument["scalar"] | {"value": value}
+            case.setdefault("scalars", {})[argument["name"]] = argument["scalar"] | {"value": _scalar(stated)}
         else:
             data = {"generator": _generator(stated)}
             case["tensors"][argument["name"]] = argument["scalar"] | {"shape": [1], "data": data}

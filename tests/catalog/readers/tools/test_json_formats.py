@@ -96,11 +96,24 @@ def test_traces_as_lines():
     assert runs[0]["correctness"] == {"comparator": "tolerance", "maximumAbsoluteError": 0.25}
 
 
-@pytest.mark.parametrize("change", [{"eps": 1}, {"path": "other"}, {"log": "Falling back to CUDA events"}])
-def test_traces_with_other_inputs_or_timers_share_no_group(change):
+@pytest.mark.parametrize("change", [{"eps": 1}, {"path": "other"}])
+def test_traces_with_other_inputs_share_no_group(change):
     traces = [samples.trace(), samples.trace(**change)]
     defined = [e.manifest.spec for e in read_defined(traces, samples.definition()) if isinstance(e, RunEntry)]
     assert len(set(map(group, defined))) == len(set(map(group, read(traces)[0]))) == 2
+
+
+def test_one_notice_of_the_fallback_timer_speaks_for_its_machine():
+    elsewhere = samples.trace("c")
+    elsewhere["evaluation"]["environment"]["device"] = "Tesla T4"
+    runs, _ = read([samples.trace(), samples.trace("b", log="Falling back to CUDA events"), elsewhere])
+    assert group(runs[0]) == group(runs[1])
+    assert runs[0]["protocolDigest"] != runs[2]["protocolDigest"]
+
+
+def test_respelled_text_and_numbers_change_nothing():
+    respelled = samples.trace("e\u0301\xa0x", eps="0.001", latency="0.5")
+    assert read([respelled])[0] == read([samples.trace("\xe9 x")])[0]
 
 
 def test_a_definition_gives_tensors_and_keeps_its_code():

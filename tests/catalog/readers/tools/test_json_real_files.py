@@ -45,6 +45,11 @@ def test_repetitions_are_samples(real_data):
     assert {run["timing"]["samples"] for run in runs} == {5}
 
 
+def test_traces_of_one_session_share_a_timer(real_data):
+    runs, _ = read(real_data / "flashinfer/traces")
+    assert len({run["protocolDigest"] for run in runs}) == 1
+
+
 def test_array_libraries_compete(real_data):
     runs, _ = read(real_data / "pytest-benchmark", gpu=GPU)
     assert set(Counter(map(group, runs)).values()) == {2}
