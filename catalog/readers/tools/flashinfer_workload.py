@@ -1,6 +1,7 @@
 """A trace's workload: as bare parameters, or with the tensors that its definition states."""
 
 import ast
+import math
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -13,12 +14,17 @@ from catalog.readers.common import building, cases, json_text
 from catalog.readers.common.families import family_of_name
 from catalog.readers.common.json_fields import Fields, fingerprint
 
-_ARITHMETIC: dict[type, Callable[[int, int], int]] = {
+_ARITHMETIC: dict[type, Callable[..., float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.FloorDiv: operator.floordiv,
     ast.Mod: operator.mod,
+    ast.Div: operator.truediv,
+    # In floats, a huge power overflows at once.
+    ast.Pow: math.pow,
+    ast.UAdd: operator.pos,
+    ast.USub: operator.neg,
 }
 
 
@@ -152,16 +158,19 @@ def _sizes(declared: Fields, given: Fields) -> dict[str, int]:
 
 
 def _derived(axis: Fields, sizes: dict[str, int]) -> int:
-    def value_of(node: ast.expr) -> int:
+    def value_of(node: ast.expr) -> float:
         if isinstance(node, ast.Constant) and type(node.value) is int:
             return node.value
         if isinstance(node, ast.BinOp):
             return _ARITHMETIC[type(node.op)](value_of(node.left), value_of(node.right))
+        if isinstance(node, ast.UnaryOp):
+            return _ARITHMETIC[type(node.op)](value_of(node.operand))
         return sizes[node.id if isinstance(node, ast.Name) else ""]
 
     text = axis.text("expression")
     try:
-        return value_of(ast.parse(text, mode="eval").body)
-    except (SyntaxError, ValueError, KeyError, ZeroDivisionError, RecursionError, MemoryError):
-        remedy = "write it with whole numbers, axes and + - * // %, or import the traces without their definition"
+        size = json_text.plain_number(float(value_of(ast.parse(text, mode="eval").body)))
+        return Fields({"size": size}).integer("size")
+    except (SyntaxError, ValueError, KeyError, ArithmeticError, RecursionError, MemoryError):
+        remedy = "make it arithmetic on axes with a whole result, or import the traces without their definition"
         raise InputError(f"cannot work out {quoted(text)}; {remedy}", axis.place_of("expression")) from None

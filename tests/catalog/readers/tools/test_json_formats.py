@@ -185,3 +185,13 @@ def test_host_tools_ask_for_the_gpu_and_tell_machines_apart(name):
     text = json.dumps(SAMPLES[name]())
     assert "--gpu" in str(read(text)[1])
     assert group(read(text, gpu=GPU)[0][0]) != group(read(text.replace("alice-box", "other"), gpu=GPU)[0][0])
+
+
+@pytest.mark.parametrize(
+    ("expression", "size"), [("N / 2", 4), ("-M + 2 ** N", 252), ("N / 3", None), ("9**9**9", None)]
+)
+def test_a_derived_axis_is_bounded_whole_arithmetic(expression, size):
+    definition = samples.definition()
+    definition["axes"]["H"]["expression"] = expression
+    entries = read_defined([samples.trace()], definition)
+    assert entries[2].spec["axes"]["h"] == size if size else "cannot work out" in str(entries)
