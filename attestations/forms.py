@@ -59,6 +59,7 @@ class AttestationForm(forms.Form):
             ("profiler", "Profiler"),
         ],
     )
+    samples = TextField(required=False, max_length=200_000, help_text="Raw times in nanoseconds, separated by spaces.")
     other_workload = forms.BooleanField(label="I changed the shapes or dtypes", required=False)
     other_implementation = forms.BooleanField(label="I changed the implementation", required=False)
 
@@ -86,6 +87,12 @@ class AttestationForm(forms.Form):
 
     def clean_baseline_time(self) -> float | None:
         return self._parsed("baseline_time", lambda text: typed_value(text, self.unit))
+
+    def clean_samples(self) -> list[int]:
+        words = self.cleaned_data["samples"].split()
+        if not all(word.isascii() and word.isdecimal() and len(word) < 16 for word in words):
+            raise forms.ValidationError("Give whole nanoseconds, separated by spaces.")
+        return [int(word) for word in words]
 
     def clean_environment(self) -> machine.Machine | None:
         return self._parsed("environment", machine.describe)

@@ -34,6 +34,8 @@ class Attestation(models.Model):
     run = models.ForeignKey(Run, models.PROTECT, related_name="attestations")
     run_digest = models.CharField(max_length=71)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="attestations")
+    # Where it came from another site's export, and so has no account here.
+    author_name = models.CharField(max_length=150, blank=True)
     # Shared by one account's statements on one run, so that they still count once after the account is deleted.
     voice = models.CharField(max_length=32, default=random_token)
     by_submitter = models.BooleanField(default=False)
@@ -47,6 +49,7 @@ class Attestation(models.Model):
     other_workload = models.BooleanField(default=False)
     other_implementation = models.BooleanField(default=False)
     environment = models.JSONField(default=dict)
+    samples = models.JSONField(default=list)
     note = models.TextField(blank=True)
     evidence_url = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -59,10 +62,14 @@ class Attestation(models.Model):
         ordering = ["-created_at", "-id"]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()} by {self.author or 'a deleted account'}"
+        return f"{self.get_kind_display()} by {self.author_label or 'a deleted account'}"
 
     def get_absolute_url(self) -> str:
         return f"/runs/{self.run_id}#replications"
+
+    @property
+    def author_label(self) -> str:
+        return self.author.username if self.author else self.author_name
 
     @property
     def is_note(self) -> bool:

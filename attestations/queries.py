@@ -48,9 +48,7 @@ def statements_on(run: RunDetail, window: Window) -> Page[Statement]:
     listed = list(public.select_related("author")[window.rows])
     is_all = len(listed) == run.tally[judging.STATEMENTS]
     counting = {item.pk for item in judging.counted(listed if is_all else public.defer("note", "environment"))}
-    baseline = None
-    if run.baseline_id and run.baseline_id != run.id and any(item.baseline_value for item in listed):
-        baseline = Run.objects.filter(pk=run.baseline_id).values_list("value", flat=True).first()
+    baseline = published_baseline(run) if any(item.baseline_value for item in listed) else None
     return window.page(
         [
             Statement(
@@ -59,6 +57,12 @@ def statements_on(run: RunDetail, window: Window) -> Page[Statement]:
             for item in listed
         ]
     )
+
+
+def published_baseline(run: RunDetail) -> float | None:
+    if run.baseline_id is None or run.baseline_id == run.id:
+        return None
+    return Run.objects.filter(pk=run.baseline_id).values_list("value", flat=True).first()
 
 
 def tally_of(run: RunDetail) -> list[tuple[str, int]]:

@@ -4,7 +4,7 @@ from celery import shared_task
 from django.db import transaction
 
 from catalog.models import Import
-from catalog.services import intake, preview
+from catalog.services import exporting, intake, preview
 
 
 def enqueue(task: Any, *arguments: str) -> None:
@@ -20,3 +20,8 @@ def read_import(import_id: str) -> None:
 @shared_task
 def preview_import(import_id: str) -> None:
     preview.update_preview(Import.objects.get(pk=import_id))
+
+
+@shared_task
+def refresh_export() -> None:
+    exporting.store()

@@ -39,13 +39,16 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.contrib.sitemaps",
     "django.forms",
+    "drf_spectacular_sidecar",
     "allauth",
     "allauth.account",
     "allauth.socialaccount",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "django.middleware.gzip.GZipMiddleware",
+    "kernelindex.middleware.CompressText",
+    "kernelindex.middleware.readable_from_anywhere",
+    "django.middleware.http.ConditionalGetMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -107,7 +110,14 @@ CACHES = {
         "LOCATION": "kernelindex_cache",
         "KEY_FUNCTION": "kernelindex.accounts.privacy.hashed_cache_key",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
-    }
+    },
+    # Counting each read in the database would make reads write. Without Redis, each process counts for itself.
+    "throttle": {
+        "BACKEND": f"django.core.cache.backends.{'redis.RedisCache' if REDIS_URL else 'locmem.LocMemCache'}",
+        "LOCATION": REDIS_URL,
+        "KEY_FUNCTION": "kernelindex.accounts.privacy.hashed_cache_key",
+        "OPTIONS": {"socket_connect_timeout": 0.2, "socket_timeout": 0.2} if REDIS_URL else {"MAX_ENTRIES": 10_000},
+    },
 }
 CELERY_BROKER_URL = REDIS_URL or "memory://"
 CELERY_TASK_ALWAYS_EAGER = not REDIS_URL
@@ -144,8 +154,21 @@ if _github_id := setting("KERNELINDEX_GITHUB_CLIENT_ID", str, ""):
 
 REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["kernelindex.accounts.tokens.TokenAuthentication"],
+    "DEFAULT_THROTTLE_CLASSES": ["catalog.api.throttle.RequestThrottle"],
+    "DEFAULT_SCHEMA_CLASS": "catalog.api.schema.EndpointSchema",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "catalog.api.problems.AlwaysJson",
     "EXCEPTION_HANDLER": "catalog.api.problems.handle",
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "KernelIndex",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [],
+    "APPEND_COMPONENTS": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
 }
 
 LOGGING = {

@@ -74,14 +74,14 @@ def _set_hidden(action: str, attestation: Attestation, hidden: bool, moderator: 
     )
 
 
-def recount(run_id: Any) -> None:
+def recount(run_id: Any, *, may_open_report: bool = True) -> None:
     run = _locked(run_id)
-    public = Attestation.objects.public().filter(run=run).defer("note", "environment")
+    public = Attestation.objects.public().filter(run=run).defer("note", "environment", "samples")
     tally = judging.tally(list(public), runs_by_id([run.pk])[run.pk])
     corrections.record_tally(run, tally)
     before, now = (counts.get(reproduction.Verdict.DIFFERS, 0) for counts in (run.tally, tally))
     # Once dismissed, a dispute is raised again only when one more account differs.
-    if reproduction.is_disputed(now) and now > before and not run.correction:
+    if may_open_report and reproduction.is_disputed(now) and now > before and not run.correction:
         open_by_rule(run, DISPUTE, f"{now} accounts measured a result that differs from this run's on the same setup.")
 
 

@@ -1,13 +1,23 @@
 """The one shape of an error: an RFC 9457 problem document."""
 
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NotRequired
 
 from django.http import Http404, JsonResponse
 from rest_framework import exceptions
+from rest_framework.negotiation import DefaultContentNegotiation
+from typing_extensions import TypedDict
 
 from catalog.services.errors import Refused
 from catalog.services.limits import TooMany
+
+
+class Problem(TypedDict):
+    type: str
+    title: str
+    status: int
+    detail: str
+    errors: NotRequired[list[dict[str, str]]]
 
 
 def problem_response(status: int, detail: str, **members: Any) -> JsonResponse:
@@ -33,3 +43,10 @@ def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
     if challenge := getattr(error, "auth_header", None):
         response["WWW-Authenticate"] = challenge
     return response
+
+
+class AlwaysJson(DefaultContentNegotiation):
+    """A browser that follows a page's link to its JSON asks for HTML, and must not be refused for it."""
+
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type

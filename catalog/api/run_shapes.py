@@ -1,13 +1,17 @@
 """A run in JSON. Each type here is both what is sent and its schema in the OpenAPI document."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from typing_extensions import TypedDict
 
+from catalog.api import board_shapes
 from catalog.manifests.measurements import Primary
+from catalog.queries.ceiling import ceiling_of
 from catalog.queries.flags import Flag, caveats_by_run, flags_of
 from catalog.queries.rows import RunRow
-from catalog.queries.run_detail import RunDetail, caveats_of
+from catalog.queries.run_detail import RunDetail, caveats_of, neighbours_of
+from catalog.queries.trust import trust_of
 
 Manifest = dict[str, Any]
 
@@ -63,7 +67,29 @@ class Record(TypedDict):
     environment: Manifest
 
 
+class Neighbour(board_shapes.Entry):
+    # How the run that was asked for does against this one.
+    gap: board_shapes.Gap | None
+
+
+class Trust(TypedDict):
+    known: list[str]
+    notStated: list[str]
+    nextStep: str
+
+
+class Ceiling(TypedDict):
+    summary: str
+    arithmetic: dict[str, str]
+
+
 class WholeRun(Run):
+    neighbours: list[Neighbour]
+    trust: Trust
+    ceiling: Ceiling
+    credit: dict[str, str]
+    sourceLicense: str | None
+    baseline: str | None
     stateReason: str | None
     supersededBy: str | None
     publishedAt: str
@@ -108,14 +134,22 @@ def _run(run: RunRow, caveats: list[tuple[str, str]]) -> Run:
     }
 
 
-def runs(rows: list[RunRow]) -> list[Run]:
+def runs(rows: Sequence[RunRow]) -> list[Run]:
     caveats = caveats_by_run(rows)
     return [_run(row, caveats[row.id]) for row in rows]
 
 
 def whole_run(run: RunDetail) -> WholeRun:
+    trust, ceiling = trust_of(run), ceiling_of(run)
+    rivals = [row for row in neighbours_of(run) if not row.is_this_run]
     return {
         **_run(run, caveats_of(run)),
+        "neighbours": [{**board_shapes.entry(row.entry), "gap": board_shapes.gap(row.gap)} for row in rivals],
+        "trust": {"known": trust.known, "notStated": trust.not_stated, "nextStep": trust.next_step},
+        "ceiling": {"summary": ceiling.summary, "arithmetic": {fact.label: fact.text for fact in ceiling.arithmetic}},
+        "credit": run.contribution,
+        "sourceLicense": run.contribution.get("license") or run.source_license or None,
+        "baseline": str(run.baseline_id) if run.baseline_id else None,
         "stateReason": run.state_reason or None,
         "supersededBy": str(run.superseded_by_id) if run.superseded_by_id else None,
         "publishedAt": moment(run.published_at),

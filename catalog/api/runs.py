@@ -2,7 +2,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 
 from catalog.api import run_shapes as shapes
-from catalog.api.endpoint import PageParameters, Results, cleaned, limit_of, read, results
+from catalog.api.endpoint import Paging, Results, cleaned, limit_of, results, takes
 from catalog.models import Run
 from catalog.queries.filters import RunFilter
 from catalog.queries.paging import runs_after
@@ -10,7 +10,7 @@ from catalog.queries.run_detail import find_run
 from catalog.views.common import found, uuid_or_none
 
 
-@read(RunFilter(queryset=Run.objects.none()).get_form_class(), PageParameters)
+@takes(RunFilter(queryset=Run.objects.none()).get_form_class(), Paging)
 def list_runs(request: Request) -> Results[shapes.Run]:
     """Runs, newest first."""
     filters = RunFilter(request.query_params, Run.objects.listed())
@@ -22,7 +22,6 @@ def list_runs(request: Request) -> Results[shapes.Run]:
     return results(request, page, shapes.runs(page.items))
 
 
-@read()
 def get_run(request: Request, reference: str) -> shapes.WholeRun:
     """One run, by id or digest, with all its manifests."""
     return shapes.whole_run(found(find_run(reference)))

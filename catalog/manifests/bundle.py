@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from catalog.manifests.errors import InputError
 from catalog.manifests.manifest import Manifest
@@ -19,7 +20,7 @@ class RunEntry:
     manifest: Manifest
     where: str
     # What an export says of it beyond its manifest: `id`, `source`, and the fields that moderators set.
-    kept: Mapping[str, str] = field(default_factory=dict)
+    kept: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,13 @@ class CaveatEntry:
     text: str
 
 
+@dataclass(frozen=True, slots=True)
+class StatementEntry:
+    """An attestation from an export, as JSON text. The catalog only passes it on."""
+
+    fields: str
+
+
 class Outcome(StrEnum):
     REJECTED = "rejected"  # a run was refused
     UNREAD = "unread"  # a file or a manifest other than a run was refused
@@ -71,5 +79,5 @@ class Problem:
         return cls(error.at(where).place, error.message, outcome)
 
 
-Entry = Manifest | ImplementationEntry | RunEntry | SourceEntry | ArtifactEntry | CaveatEntry | Problem
+Entry = Manifest | ImplementationEntry | RunEntry | SourceEntry | ArtifactEntry | CaveatEntry | StatementEntry | Problem
 Bundle = Iterator[Entry]

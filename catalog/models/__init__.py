@@ -9,6 +9,7 @@ from catalog.models.definitions import (
     Source,
     Workload,
 )
+from catalog.models.exports import StoredExport
 from catalog.models.imports import Import, StagedChunk, Upload
 from catalog.models.limits import RateWindow
 from catalog.models.moderation import Act, Caveat
@@ -33,6 +34,7 @@ __all__ = [
     "Run",
     "Source",
     "StagedChunk",
+    "StoredExport",
     "Suite",
     "Upload",
     "Workload",

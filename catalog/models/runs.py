@@ -106,6 +106,11 @@ class Run(ManifestModel):
     rate = models.FloatField(null=True)
     rate_unit = models.CharField(max_length=20, blank=True)
 
+    # How many operators' controlled reruns agree with it.
+    confirming_operators = models.PositiveIntegerField(default=0)
+    # Its contributor, licence and link, where it was uploaded to another site and came here in an export.
+    credit = models.JSONField(default=dict)
+
     # Set by moderators.
     correction = models.CharField(max_length=20, blank=True)
     correction_reason = models.TextField(blank=True)

@@ -35,7 +35,9 @@ def states_workload(workload_spec: Document) -> bool:
     return bool(workload_spec.get("tensors") or workload_spec.get("cases"))
 
 
-def level(run_spec: Document, *, source_on_record: bool, workload_on_record: bool) -> str:
+def level(run_spec: Document, *, source_on_record: bool, workload_on_record: bool, confirming_operators: int) -> str:
+    if confirming_operators:
+        return "verified" if confirming_operators == 1 else "replicated"
     return "reproducible" if source_on_record and workload_on_record and raw_evidence(run_spec) else "reported"
 
 

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F
 
-from catalog.models import Group
 from catalog.policies import costs, floor, units
 from catalog.queries import charts, wording
-from catalog.queries.filters import models_matching
+from catalog.queries.filters import groups_matching
 from catalog.queries.groups import GroupRow, groups_by_id
 from catalog.queries.paging import Page, Window
 from catalog.queries.run_detail import RunDetail
@@ -111,12 +110,8 @@ def ceiling_of(run: RunDetail) -> Ceiling:
 
 
 def furthest_from_ceiling(window: Window, *, gpu: str = "", family: str = "") -> Page[GroupRow]:
-    groups: QuerySet[Group] = Group.objects.filter(ceiling_share__gt=0).order_by("ceiling_share", "pk")
+    groups = groups_matching({"gpu": gpu, "family": family}).filter(ceiling_share__gt=0).order_by("ceiling_share", "pk")
     groups = groups.alias(floor=F("ceiling_share") * F("leader__value")).filter(
         unit="ns", floor__gte=SMALLEST_USEFUL_FLOOR_NS
     )
-    if gpu:
-        groups = groups.filter(environment__gpu__in=models_matching(gpu))
-    if family:
-        groups = groups.filter(operation__family=family)
     return window.page(groups_by_id(groups.values_list("pk", flat=True)[window.rows]))

@@ -1,12 +1,13 @@
 """One set of filters for the run list's page and its JSON."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import django_filters
 from django.db.models import QuerySet
 
 from catalog.manifests.schemas.run import STATUSES
-from catalog.models import Environment, Run
+from catalog.models import Environment, Group, Run
 from catalog.policies import evidence, gpus
 from catalog.queries.wording import words
 
@@ -36,3 +37,9 @@ class RunFilter(django_filters.FilterSet):
 
     def on_gpu(self, runs: QuerySet[Run], _: str, name: str) -> QuerySet[Run]:
         return runs.filter(environment__in=Environment.objects.filter(gpu__in=models_matching(name)))
+
+
+def groups_matching(wishes: Mapping[str, Any]) -> QuerySet[Group]:
+    paths = {"operation": "operation__slug", "family": "operation__family", "source": "source__slug"}
+    groups = Group.objects.listed().filter(**{path: wishes[name] for name, path in paths.items() if wishes.get(name)})
+    return groups.filter(environment__gpu__in=models_matching(wishes["gpu"])) if wishes.get("gpu") else groups

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TypedDict
 from uuid import UUID
 
 from django.utils import timezone
+from typing_extensions import TypedDict
 
 from catalog.models import Caveat
 from catalog.policies import evidence, floor, noise

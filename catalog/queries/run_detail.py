@@ -23,6 +23,7 @@ class RunDetail(RunRow):
     manifest: Document
     source_native: bool
     correction_reason: str
+    credit: dict[str, str]
     superseded_by_id: UUID | None
     protocol: Annotated[Document, "protocol__manifest"]
     environment: Annotated[Document, "environment__manifest"]
@@ -46,6 +47,12 @@ class RunDetail(RunRow):
         return self.manifest["spec"]
 
     @property
+    def contribution(self) -> dict[str, str]:
+        """Empty unless a contributor uploaded it, here or on the site that exported it."""
+        own = {"contributor": self.importer or "", "license": self.upload_license, "url": self.upload_url}
+        return own if self.contributed else self.credit
+
+    @property
     def short_id(self) -> str:
         return str(self.id)[:13]
 
@@ -55,7 +62,7 @@ class RunDetail(RunRow):
 
     @property
     def state_reason(self) -> str:
-        return self.import_reason if self.state == Run.State.WITHDRAWN else self.correction_reason
+        return self.correction_reason or (self.import_reason if self.state == Run.State.WITHDRAWN else "")
 
     @property
     def title(self) -> str:

@@ -53,11 +53,15 @@ def identity(run: RunDetail) -> list[Fact]:
 
 
 def _credit(run: RunDetail) -> list[Fact]:
-    if not run.contributed:
+    if not (credit := run.contribution):
         return []
     return [
-        Fact("contributed by", run.importer or "a deleted account", f"/people/{run.importer}" if run.importer else ""),
-        Fact("published at", run.upload_url, web_link(run.upload_url)),
+        Fact(
+            "contributed by",
+            credit.get("contributor") or "a deleted account",
+            f"/people/{run.importer}" if run.contributed and run.importer else "",
+        ),
+        Fact("published at", credit.get("url", ""), web_link(credit.get("url", ""))),
     ]
 
 
@@ -105,7 +109,8 @@ def all_measurements(run: RunDetail) -> list[Fact]:
         if name == "confidence95":
             facts.append(Fact("latency · 95% interval", f"{run.value_text} {run.interval_text}"))
         else:
-            short = {"minimum": "min", "maximum": "max"}.get(name, name)
+            primary = run.statistic if run.statistic != "mean" else name
+            short = {"minimum": "min", "maximum": "max", "median": words(primary)}.get(name, name)
             facts.append(Fact(f"latency · {short}", units.format_value(value, "ns") + count))
     for entry in run.spec.get("measurements", ()):
         count = f" · n={entry['sampleCount']}" if "sampleCount" in entry else ""

@@ -11,6 +11,7 @@ from catalog.manifests.digests import Document
 from catalog.models import Group, Run, Suite
 from catalog.policies import noise, suites, units, workloads
 from catalog.queries import charts, wording
+from catalog.queries.filters import models_matching
 from catalog.queries.paging import Page, Window
 from catalog.queries.rows import place_of
 from catalog.queries.sheets import Sheet
@@ -77,10 +78,10 @@ def _suites() -> QuerySet[Suite]:
     return Suite.objects.select_related("source", "environment").defer("environment__manifest")
 
 
-def leaderboards(window: Window, source: str = "", gpus: list[str] | None = None) -> Page[Leaderboard]:
+def leaderboards(window: Window, source: str = "", gpu: str = "") -> Page[Leaderboard]:
     found = _suites().filter(source__slug=source) if source else _suites()
-    if gpus is not None:
-        found = found.filter(environment__gpu__in=gpus)
+    if gpu:
+        found = found.filter(environment__gpu__in=models_matching(gpu))
     ordered = found.order_by("source__name", "-environment__host", "environment__gpu", "metric", "section", "key")
     return window.page([Leaderboard(suite) for suite in ordered[window.rows]])
 

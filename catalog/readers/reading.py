@@ -8,12 +8,12 @@ from typing import Protocol
 
 from catalog.manifests.bundle import Bundle, Outcome, Problem
 from catalog.manifests.errors import InputError, quoted
-from catalog.readers import liger, records, reference_export
+from catalog.readers import export, liger, records, reference_export
 from catalog.readers.common import archives, workbooks
 from catalog.readers.common.files import InputFile
 from catalog.readers.common.hints import Hints
 from catalog.readers.kernelbench import checkout
-from catalog.readers.tools import flashinfer, json_formats, text_formats
+from catalog.readers.tools import flashinfer_trace, json_formats, text_formats
 
 
 class Reader(Protocol):
@@ -24,7 +24,7 @@ class Reader(Protocol):
 
 
 # Formats with distinctive markers come first, and the loosest last.
-READERS: list[Reader] = [reference_export, records, *json_formats.READERS, liger, *text_formats.READERS]
+READERS: list[Reader] = [export, reference_export, records, *json_formats.READERS, liger, *text_formats.READERS]
 # In a folder, an unknown file with one of these endings was probably meant as a result. Others are passed over.
 _DATA_SUFFIXES = {".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".gz", ".zst", ".xlsx"}
 
@@ -75,18 +75,23 @@ def _read_input(given: Input, hints: Hints) -> Bundle:
     if of_checkout := checkout.files_of(files):
         yield from checkout.read(of_checkout, hints, given.folder)
         return
-    definitions = flashinfer.definitions_in(files) if len(files) > 1 else {}
+    definitions = flashinfer_trace.definitions_in(files) if len(files) > 1 else {}
     for file in files:
         try:
             reader = next((reader for reader in READERS if reader.recognizes(file)), None)
-            if reader is flashinfer:
-                yield from flashinfer.read(file, hints, definitions)
-            elif reader:
+            if reader is flashinfer_trace:
+                yield from flashinfer_trace.read(file, hints, definitions)
+            elif reader and (len(files) == 1 or reader not in text_formats.NO_RESULTS):
                 yield from reader.read(file, hints)
-            elif len(files) == 1 or (file.path.suffix.lower() in _DATA_SUFFIXES and not flashinfer.is_definition(file)):
+            elif len(files) == 1 or (not reader and _was_meant_as_results(file)):
                 raise InputError(_unknown_format(file))
         except InputError as error:
             yield Problem.of(error, file.name, Outcome.UNREAD)
+
+
+def _was_meant_as_results(file: InputFile) -> bool:
+    is_data = file.path.suffix.lower() in _DATA_SUFFIXES or ", sheet " in file.name
+    return is_data and not flashinfer_trace.is_definition(file) and "solutions" not in file.path.parts
 
 
 class _Budget:
@@ -120,7 +125,7 @@ def _unpacked(file: InputFile, budget: _Budget) -> list[InputFile]:
 
 
 def format_names() -> list[str]:
-    return [checkout.NAME, *(reader.NAME for reader in READERS if reader.NAME)]
+    return [checkout.NAME, *(reader.NAME for reader in READERS if reader not in text_formats.NO_RESULTS)]
 
 
 def _unknown_format(file: InputFile) -> str:

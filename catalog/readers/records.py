@@ -4,7 +4,8 @@ import re
 from dataclasses import fields
 from typing import Any
 
-from catalog.manifests.bundle import Bundle, ImplementationEntry, Outcome, Problem, RunEntry, SourceEntry
+from catalog.manifests.bundle import ArtifactEntry, Bundle, ImplementationEntry, Outcome, Problem, RunEntry, SourceEntry
+from catalog.manifests.digests import digest_of_bytes
 from catalog.manifests.errors import InputError, quoted
 from catalog.manifests.manifest import Manifest
 from catalog.manifests.measurements import primary_of
@@ -16,6 +17,7 @@ from catalog.readers.common.files import InputFile
 from catalog.readers.common.hints import Hints
 
 NAME = "KernelIndex records"
+MAX_ARTIFACT_BYTES = 5_000_000
 
 _RECORD_PARTS = {"run": "BenchmarkRun", "protocol": "BenchmarkProtocol", "environment": "ExecutionEnvironment"}
 _BUNDLE_PARTS = {
@@ -24,6 +26,7 @@ _BUNDLE_PARTS = {
     "workloads": ("WorkloadCase", "WorkloadSuite"),
     "implementations": ("ImplementationRevision",),
     "runs": ("BenchmarkRun",),
+    "artifacts": ("artifact",),
 }
 _KEYS = "apiVersion|projectSlug|implementationDigest|protocolDigest"
 _JSON = re.compile(rf'"({_KEYS})"\s*:')
@@ -44,7 +47,7 @@ def read(file: InputFile, hints: Hints) -> Bundle:
             yield from reader.read(value, f"{file.name}, {place}")
 
 
-def run_entry(run: Manifest, where: str, kept: dict[str, str] | None = None) -> RunEntry:
+def run_entry(run: Manifest, where: str, kept: dict[str, Any] | None = None) -> RunEntry:
     primary = primary_of(run.spec)
     if primary and primary.unit not in units.UNITS:
         message = f"no unit is called {quoted(primary.unit)}; use one of {', '.join(units.UNITS)}"
@@ -61,6 +64,17 @@ def source_entry(stated: dict[str, Any]) -> SourceEntry:
     if not re.fullmatch(SLUG, values["slug"]):
         raise InputError("write lower-case letters, digits and -", "slug")
     return SourceEntry(**values | {"name": values["name"] or values["slug"]})
+
+
+def artifact_entry(item: Any) -> ArtifactEntry:
+    if not isinstance(item, dict) or not isinstance(text := item.get("text"), str) or "\0" in text:
+        raise InputError("give an object with a digest and a text, which has no NUL character")
+    content = text.encode(errors="replace")
+    if len(content) > MAX_ARTIFACT_BYTES:
+        raise InputError(f"an artifact can have {MAX_ARTIFACT_BYTES:,} bytes; link to a larger one instead", "text")
+    if digest_of_bytes(content) != item.get("digest") or content.decode() != text:
+        raise InputError(f"the text hashes to {digest_of_bytes(content)}; write the bundle again", "digest")
+    return ArtifactEntry(item["digest"], text)
 
 
 class RecordReader:
@@ -93,7 +107,9 @@ class RecordReader:
                     yield from self.read(item, f"{where}, {part}[{index}]", _BUNDLE_PARTS[part])
 
     def _item(self, item: Any, where: str, kinds: tuple[str, ...]) -> Bundle:
-        if isinstance(item, dict) and _RECORD_PARTS.keys() & item.keys():
+        if kinds == ("artifact",):
+            yield artifact_entry(item)
+        elif isinstance(item, dict) and _RECORD_PARTS.keys() & item.keys():
             yield from self.record(item, where)
         elif isinstance(item, dict) and "manifest" in item:
             _only(item, ("projectSlug", "manifest"))
@@ -108,7 +124,7 @@ class RecordReader:
             else:
                 yield ImplementationEntry(manifest) if manifest.kind == "ImplementationRevision" else manifest
 
-    def record(self, record: dict[str, Any], where: str, kept: dict[str, str] | None = None) -> Bundle:
+    def record(self, record: dict[str, Any], where: str, kept: dict[str, Any] | None = None) -> Bundle:
         _only(record, tuple(_RECORD_PARTS))
         run = _part(record, "run", "BenchmarkRun")
         for name in ("protocol", "environment"):

@@ -57,8 +57,9 @@ DEFINITION_COLUMNS: dict[type[ManifestModel], Callable[[Document], Columns]] = {
 }
 
 
-def run_columns(specs: list[Document], *, create_groups: bool) -> list[Columns]:
-    """For a batch of runs, in a fixed number of queries."""
+def run_columns(runs: list[Columns], *, create_groups: bool) -> list[Columns]:
+    """For a batch of runs, in a fixed number of queries. Each has its `manifest` and `confirming_operators`."""
+    specs = [run["manifest"]["spec"] for run in runs]
     protocols = lookup(Protocol, "digest", (spec["protocolDigest"] for spec in specs))
     environments = _rows(Environment, {spec["environmentDigest"] for spec in specs}, "manifest")
     known_workloads = _rows(Workload, {spec["workloadDigest"] for spec in specs}, "manifest")
@@ -67,7 +68,7 @@ def run_columns(specs: list[Document], *, create_groups: bool) -> list[Columns]:
     implementations = _rows(Implementation, {spec["implementationDigest"] for spec in specs}, "has_source")
     floors: dict[tuple[str, str], floor.Check | None] = {}
     rows, keys, sections = [], [], []
-    for spec in specs:
+    for run, spec in zip(runs, specs, strict=True):
         workload = known_workloads.get(spec["workloadDigest"], {})
         workload_spec = workload.get("manifest", {}).get("spec", {})
         operation_spec = operation_specs.get(workload_spec.get("operationSpecDigest"), {})
@@ -80,6 +81,7 @@ def run_columns(specs: list[Document], *, create_groups: bool) -> list[Columns]:
             spec,
             source_on_record=implementation.get("has_source", False),
             workload_on_record=bool(operation_spec) and evidence.states_workload(workload_spec),
+            confirming_operators=run["confirming_operators"],
         )
         links = {
             "protocol_id": protocols.get(spec["protocolDigest"]),
@@ -154,7 +156,7 @@ def _groups(members: dict[str, Columns], create: bool) -> dict[str | None, int]:
 def run_changes(runs: QuerySet[Run], *, create_groups: bool) -> Iterator[Change]:
     names = [field.attname for field in Run._meta.concrete_fields]
     for page in pages(runs, *names):
-        expected = run_columns([row["manifest"]["spec"] for row in page], create_groups=create_groups)
+        expected = run_columns(page, create_groups=create_groups)
         for row, columns in zip(page, expected, strict=True):
             yield from changes(Run, row["digest"], row, columns)
 

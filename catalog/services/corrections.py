@@ -42,7 +42,7 @@ def supersede(run: Run, *, by: Run, moderator: "User", reason: str) -> Act:
 
 
 def restore(run: Run, *, moderator: "User", reason: str) -> Act:
-    corrected = {"correction__in": [Run.State.RETRACTED, Run.State.SUPERSEDED]}
+    corrected = {"correction__in": [Run.State.RETRACTED, Run.State.SUPERSEDED, Run.State.WITHDRAWN]}
     change = {"correction": "", "correction_reason": "", "superseded_by_id": None}
     return act_on_run(Act.Action.RESTORE, run, corrected, change, moderator, reason)
 

@@ -40,7 +40,7 @@ def queue_upload(files: Files, *, user: "User", **fields: Any) -> Import:
 def contribute(files: Files, *, user: "User", hints: dict[str, str], **terms: Any) -> tuple[Import, bool]:
     """Returns the import and whether it is new. Sending the same again while it waits, as a retry does, is not."""
     require_good_standing(user)
-    type(user).objects.select_for_update(no_key=True).get(pk=user.pk)
+    user.__class__.objects.select_for_update(no_key=True).get(pk=user.pk)
     fingerprint = digest_of([[digest_of_bytes(content) for _, content in files], hints, terms])
     waiting = (State.QUEUED, State.READING, State.DRAFT, State.STAGED)
     if same := user.imports.filter(fingerprint=fingerprint, state__in=waiting).first():

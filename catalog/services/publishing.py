@@ -1,6 +1,7 @@
 """The one path by which anything becomes public. It is idempotent, and all or nothing."""
 
 import uuid
+from collections.abc import Callable
 from functools import cache
 
 from django.db import transaction
@@ -16,7 +17,15 @@ from catalog.services.errors import AlreadyDecided
 from catalog.services.screening import Progress
 from catalog.services.staging import describe, note
 
-_SET_BY_MODERATORS = ("correction", "correction_reason", "floor_cleared_because")
+_KEPT = {
+    "correction": "",
+    "correction_reason": "",
+    "floor_cleared_because": "",
+    "confirming_operators": 0,
+    "credit": {},
+}
+# The app above the catalog that holds attestations adds the function that restores them from an export.
+RESTORE_STATEMENTS: list[Callable[[list[Item]], None]] = []
 
 
 @transaction.atomic
@@ -31,6 +40,9 @@ def publish(staged: Import, progress: Progress = lambda _: None) -> None:
     _complete_earlier_runs()
     added = _publish_runs(staged, progress)
     standings.refresh(staged.runs.all())
+    for items in read_chunks(staged, "statement"):
+        for restore in RESTORE_STATEMENTS:
+            restore(items)
     # Another import may have brought some of these runs since this one was read.
     staged.counts |= {"new": added, "existing": staged.counts["existing"] + staged.counts["new"] - added}
     note(staged, f"Published {describe(staged.counts)}.")
@@ -49,18 +61,19 @@ def _complete_earlier_runs() -> None:
 
 def _publish_runs(staged: Import, progress: Progress) -> int:
     added = 0
+    successors: dict[str, str] = {}
     source_id = cache(ensure_source)
     for chunk in read_chunks(staged, "BenchmarkRun"):
         existing = database.lookup(Run, "digest", (item["digest"] for item in chunk), "status")
         items = [item for item in chunk if item["digest"] not in existing]
-        derived = columns.run_columns([item["manifest"]["spec"] for item in items], create_groups=True)
+        derived = columns.run_columns([_KEPT | item["kept"] | item for item in items], create_groups=True)
         rows = [
             {
                 "id": run_id,
                 "digest": item["digest"],
                 "manifest": item["manifest"],
                 "source_id": source_id(_source_of(item)),
-                **{name: item["kept"].get(name, "") for name in _SET_BY_MODERATORS},
+                **{name: item["kept"].get(name, default) for name, default in _KEPT.items()},
                 "imported_by_id": staged.pk,
                 **row,
             }
@@ -68,7 +81,11 @@ def _publish_runs(staged: Import, progress: Progress) -> int:
         ]
         database.insert(Run, rows)
         added += len(rows)
+        successors |= {item["digest"]: by for item in items if (by := item["kept"].get("superseded_by"))}
         progress(f"published {added:,} runs")
+    ids = database.lookup(Run, "digest", successors.values())
+    for digest, successor in successors.items():
+        Run.objects.filter(digest=digest).update(superseded_by=ids.get(successor))
     return added
 
 

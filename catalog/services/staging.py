@@ -5,7 +5,15 @@ from dataclasses import asdict
 
 from django.utils import timezone
 
-from catalog.manifests.bundle import ArtifactEntry, CaveatEntry, Entry, ImplementationEntry, RunEntry, SourceEntry
+from catalog.manifests.bundle import (
+    ArtifactEntry,
+    CaveatEntry,
+    Entry,
+    ImplementationEntry,
+    RunEntry,
+    SourceEntry,
+    StatementEntry,
+)
 from catalog.manifests.errors import InputError
 from catalog.manifests.manifest import Manifest
 from catalog.models import Import
@@ -14,7 +22,7 @@ from catalog.readers.common.hints import Hints
 from catalog.services.chunks import ChunkWriter, Item
 from catalog.services.screening import Progress, Screen, Tally, storable
 
-_PLAIN_KINDS = {SourceEntry: "source", ArtifactEntry: "artifact", CaveatEntry: "caveat"}
+_PLAIN_KINDS = {SourceEntry: "source", ArtifactEntry: "artifact", CaveatEntry: "caveat", StatementEntry: "statement"}
 
 
 def stage(target: Import, inputs: list[reading.Input], hints: Hints, progress: Progress = lambda _: None) -> Tally:

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from catalog.models import Group, Import, Run
 from catalog.policies import floor, leaders, noise, rank
+from catalog.readers.known_sources import COMMUNITY
 from catalog.services import database, summaries
 from catalog.services.database import Change, Columns, changes
 
@@ -61,7 +62,7 @@ def group_changes(group_ids: list[int]) -> Iterator[Change]:
 def _members(runs: QuerySet[Run]) -> Iterable[Any]:
     return runs.annotate(
         import_state=F("imported_by__state"),
-        contributed=F("imported_by__contributed"),
+        contributed=Q(source__slug=COMMUNITY.slug),
         is_baseline=F("implementation__is_baseline"),
         name=F("implementation__name"),
         project_id=F("implementation__project_id"),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import template
+from django.urls import is_valid_path
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
@@ -57,3 +58,10 @@ def changed_query(context: Any, name: str, value: str) -> str:
     query = context["request"].GET.copy()
     query[name] = value
     return f"?{query.urlencode()}"
+
+
+@register.simple_tag(takes_context=True)
+def json_twin(context: Any) -> str:
+    request = context.get("request")
+    has_twin = request and not request.path.endswith("/reports") and is_valid_path(f"/api/v1{request.path_info}")
+    return f"/api/v1{request.get_full_path()}" if has_twin else ""

@@ -6,7 +6,6 @@ from catalog.models import Operation
 from catalog.queries import board as boards
 from catalog.queries import comparison, directory, run_facts, scaling, suites
 from catalog.queries import operation as operations
-from catalog.queries.filters import models_matching
 from catalog.queries.groups import groups_by_id
 from catalog.queries.lead_changes import new_leaders
 from catalog.queries.paging import Window
@@ -53,7 +52,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
 def leaderboards(request: HttpRequest) -> HttpResponse:
     source, gpu = request.GET.get("source", ""), request.GET.get("gpu", "")
     window = EVERYTHING if wants_csv(request) else window_of(request, 18)
-    page = suites.leaderboards(window, source, models_matching(gpu) if gpu else None)
+    page = suites.leaderboards(window, source, gpu)
     if wants_csv(request):
         return csv_response(suites.scores_sheet(page.items), "leaderboards")
     pickers = [

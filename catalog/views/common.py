@@ -51,10 +51,6 @@ def window_of(request: HttpRequest, size: int = PAGE_SIZE) -> Window:
     return Window.at(request.GET.get("page"), size)
 
 
-def json_twin(request: HttpRequest) -> str:
-    return f"/api/v1{request.get_full_path()}"
-
-
 def wants_csv(request: HttpRequest) -> bool:
     return request.GET.get("format") == "csv"
 

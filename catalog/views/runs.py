@@ -47,7 +47,6 @@ def run_page(request: HttpRequest, reference: str) -> HttpResponse:
         "citation": citation.plain_citation(run, permalink, today),
         "bibtex": citation.bibtex(run, permalink, today),
         "published": run.published_at.date().isoformat(),
-        "json_url": f"/api/v1{run.url}",
     }
     return render(request, "catalog/run.html", context)
 
@@ -69,6 +68,5 @@ def run_list(request: HttpRequest) -> HttpResponse:
         "kept": [
             (name, request.GET[name]) for name in filters.filters if name not in options and request.GET.get(name)
         ],
-        "json_url": f"/api/v1/runs?{request.GET.urlencode()}",
     }
     return render(request, "catalog/runs.html", context)

@@ -1,7 +1,7 @@
 from django.contrib.sitemaps import views as sitemap_views
 from django.urls import path
 
-from catalog.views import boards, directory, lead_changes, log, methodology, runs, search, sitemaps, submit
+from catalog.views import boards, data, directory, lead_changes, log, methodology, runs, search, sitemaps, submit
 
 _SITEMAPS = {"sitemaps": sitemaps.SITEMAPS}
 
@@ -32,6 +32,10 @@ urlpatterns = [
     path("submit/template.<slug:extension>", submit.template),
     path("submit/<uuid:import_id>", submit.upload_page),
     path("moderation", log.moderation_log),
+    path("export.jsonl.zst", data.export),
+    path("artifacts/<str:digest>", data.artifact),
+    path("api/docs", data.api_docs),
+    path("llms.txt", data.llms),
     path("robots.txt", sitemaps.robots),
     path("sitemap.xml", sitemap_views.index, _SITEMAPS | {"sitemap_url_name": "sitemap"}),
     path("sitemap-<slug:section>.xml", sitemap_views.sitemap, _SITEMAPS, name="sitemap"),

@@ -1,6 +1,5 @@
 """Who moderates: the group's permissions, and the link that creates its first member."""
 
-import hashlib
 import secrets
 from typing import Any
 
@@ -10,6 +9,7 @@ from django.db import connections
 from django.db.models import Q, QuerySet
 
 from kernelindex.accounts.models import MODERATORS, SetupLink, User
+from kernelindex.accounts.tokens import digest_of_secret
 
 _MODERATED = {
     "catalog": ["import", "run", "caveat", "act"],
@@ -34,22 +34,22 @@ def moderators() -> QuerySet[User]:
     return User.objects.filter(Q(groups__name=MODERATORS) | Q(is_superuser=True), is_active=True, suspended=False)
 
 
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
-
-
 def new_setup_token() -> str:
     """Empty once a moderator exists. Each new token voids the one before."""
     SetupLink.objects.all().delete()
     if moderators().exists():
         return ""
     token = secrets.token_urlsafe(24)
-    SetupLink.objects.create(token_digest=_digest(token))
+    SetupLink.objects.create(token_digest=digest_of_secret(token))
     return token
 
 
 def setup_links(token: str) -> QuerySet[SetupLink]:
-    return SetupLink.objects.none() if moderators().exists() else SetupLink.objects.filter(token_digest=_digest(token))
+    return (
+        SetupLink.objects.none()
+        if moderators().exists()
+        else SetupLink.objects.filter(token_digest=digest_of_secret(token))
+    )
 
 
 def appoint_first(user: User) -> None:

@@ -26,6 +26,7 @@ def export_of(user: User) -> dict[str, Any]:
         },
         "emailAddresses": list(account.emailaddress_set.values("email", "verified")),
         "connectedAccounts": list(account.socialaccount_set.values("provider", "uid", "extra_data")),
+        "tokens": list(user.tokens.values("name", "scopes", "created_at")),
         "attestations": list(Attestation.objects.filter(author=user).values(*statement_fields)),
         "reports": list(Report.objects.filter(reporter=user).values(*report_fields, "outcome")),
         "imports": list(Import.objects.filter(created_by=user).values("id", "title", "state", "counts", "created_at")),

@@ -17,7 +17,7 @@ from attestations.models import Attestation
 from attestations.views import drafts
 from catalog.services.errors import Refused
 from catalog.views.common import window_of
-from kernelindex.accounts import moderators, services
+from kernelindex.accounts import moderators, services, tokens
 from kernelindex.accounts.models import User
 
 SHOWN_ROWS = 25
@@ -54,6 +54,29 @@ def export(request: HttpRequest) -> HttpResponse:
     user: Any = request.user
     headers = {"Content-Disposition": 'attachment; filename="kernelindex-account.json"'}
     return JsonResponse(services.export_of(user), json_dumps_params={"indent": 2}, headers=headers)
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What it is for", max_length=100)
+    scopes = forms.MultipleChoiceField(choices=tokens.SCOPES, widget=forms.CheckboxSelectMultiple)
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+@login_required
+def token_page(request: HttpRequest) -> HttpResponse:
+    user: Any = request.user
+    if (revoked := request.POST.get("revoke", "")).isdecimal():
+        user.tokens.filter(pk=revoked[:18]).delete()
+        messages.success(request, "The token is revoked.")
+        return redirect(request.path)
+    form, secret = TokenForm(request.POST if request.method == "POST" else None), ""
+    if form.is_valid():
+        try:
+            secret, form = tokens.create_token(user, **form.cleaned_data), TokenForm()
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+    return render(request, "accounts/tokens.html", {"form": form, "secret": secret})
 
 
 class DeleteForm(forms.Form):

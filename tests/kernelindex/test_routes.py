@@ -42,8 +42,9 @@ SITE = {
     "/submit/template.xlsx": ANYONE,
     "/submit/{import}": NOBODY,
     "/people/author": ANYONE,
-    "/api/v1/runs": ANYONE,
-    "/api/v1/runs/{run}": ANYONE,
+    "/accounts/tokens/": ACCOUNTS,
+    **dict.fromkeys(["/export.jsonl.zst", "/api/docs", "/llms.txt"], ANYONE),
+    "/artifacts/{digest}": NOBODY,
     "/attestations/{attestation}/withdraw": NOBODY,
     "/reports/not-the-token": NOBODY,
     "/setup/not-the-token": NOBODY,
@@ -51,6 +52,12 @@ SITE = {
     "/accounts/export/": ACCOUNTS,
     "/accounts/delete/": ACCOUNTS,
 }
+READS = "runs runs/{run} runs/{run}/attestations search compare groups groups/{key} operations operations/relu "
+READS += "leaderboards leaderboards/{suite} records headroom gpus gpus/h100-sxm sources sources/test-bench workloads "
+READS += "implementations projects protocols environments implementations/relu-fast projects/kernels moderation "
+READS += "manifests/{digest} schemas/BenchmarkRun methodology openapi.json"
+SITE |= {f"/api/v1/{path}": ANYONE for path in READS.split()}
+SITE |= {f"/api/v1/{path}": NOBODY for path in ("resolve", "imports", "imports/{import}", "runs/{run}/reports")}
 ALLAUTH = {
     **dict.fromkeys(["login/", "signup/"], VISITORS),
     **dict.fromkeys(["logout/", "reauthenticate/", "email/", "password/change/", "3rdparty/"], ACCOUNTS),

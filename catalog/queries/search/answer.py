@@ -74,6 +74,8 @@ def _wanted_runs(question: Question) -> Q:
 
 def _candidates(question: Question, words: Lexicon, operations: dict[int, list[str]]) -> list[matching.Candidate]:
     groups: QuerySet[Any, Any] = _CANDIDATES
+    if question.workload:
+        groups = groups.filter(workload__digest=question.workload)
     if question.sources:
         groups = groups.filter(source__in=[words.sources[slug] for slug in question.sources if slug in words.sources])
     wanted = _wanted_runs(question)

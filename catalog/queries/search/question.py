@@ -40,6 +40,7 @@ class Question:
     passes: list[str] = field(default_factory=list)
     # The name is empty for a bare number, which any axis may have.
     axes: list[tuple[str, int | str]] = field(default_factory=list)
+    workload: str = ""
     wants_memory: bool = False
     sources: list[str] = field(default_factory=list)
     levels: list[str] = field(default_factory=list)

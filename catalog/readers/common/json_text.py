@@ -99,7 +99,7 @@ def _lines(file: InputFile) -> Iterator[tuple[str, Any]]:
     for number, line in enumerate(file.lines(), 1):
         text = line.strip()
         begun = begun or text.startswith("{")
-        if begun and text and not text.startswith(("#", "//")):
+        if begun and text and not text.startswith(("#", "//", "```")):
             try:
                 yield f"line {number}", parse(text, number)
             except InputError as error:

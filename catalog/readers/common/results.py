@@ -180,6 +180,7 @@ def _numbers(result: Result, unit: str, statistic: str) -> Document:
             )
         metric = re.sub("^compute$", "throughput", units.UNITS[unit][0].name)
         return {"measurements": [building.measurement(metric, statistic, unit, json_text.plain_number(float(value)))]}
+    # The format keeps a primary value that is no mean under "median", whatever statistic it is.
     latency: Document = {
         "mean" if statistic == "mean" else "median": building.nanoseconds(result.value, unit, result.value_field)
     }

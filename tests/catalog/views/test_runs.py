@@ -63,7 +63,7 @@ def test_an_incomplete_record_says_what_is_missing(client):
 
 
 def test_a_run_in_json_carries_its_manifests_as_published(client, run, django_assert_num_queries):
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(3):
         shown = client.get(f"/api/v1/runs/{run.pk}/").json()
     assert json.dumps(shown["manifest"]) == json.dumps(Result().record())
     assert Manifest.parse(shown["workload"]).digest == shown["manifest"]["run"]["spec"]["workloadDigest"]

@@ -66,7 +66,7 @@ def test_an_unanswered_upload_cannot_be_sent(contributor):
 def test_two_contributors_never_share_a_host(contributor, moderator):
     for user in (contributor, make_user("another")):
         decisions.publish(upload(user, TRITON, ANSWERS, TERMS)[0], moderator=moderator, reason="Plausible.")
-    assert (Group.objects.count(), Operation.objects.values("slug").distinct().count()) == (4, 2)
+    assert (Group.objects.count(), Operation.objects.count()) == (4, 1)
 
 
 def test_an_upload_is_its_contributors_whatever_it_claims(client, contributor, moderator):

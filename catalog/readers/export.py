@@ -1,0 +1,137 @@
+"""This site's own export: JSON Lines between a header and a trailer that holds counts and a checksum."""
+
+import hashlib
+import re
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+
+from catalog.manifests.bundle import (
+    Bundle,
+    CaveatEntry,
+    ImplementationEntry,
+    Outcome,
+    Problem,
+    StatementEntry,
+)
+from catalog.manifests.errors import InputError
+from catalog.manifests.manifest import Manifest
+from catalog.manifests.schemas import fields as f
+from catalog.readers.common import json_text
+from catalog.readers.common.files import InputFile
+from catalog.readers.common.hints import Hints
+from catalog.readers.records import artifact_entry, run_entry, source_entry
+
+NAME = "KernelIndex export"
+FORMAT, VERSION = "kernelindex-export", 1
+
+
+def _text(limit: int) -> Any:
+    return Field("", max_length=limit, pattern=r"^[^\x00]*$")
+
+
+class _Kept(BaseModel):
+    id: UUID
+    source: f.Slug
+    correction: Literal["", "retracted", "superseded", "withdrawn"] = ""
+    correction_reason: str = _text(2000)
+    superseded_by: f.Digest | None = None
+    floor_cleared_because: str = _text(2000)
+    confirming_operators: int = Field(0, ge=0, le=10_000)
+    credit: dict[Literal["contributor", "license", "url"], Annotated[str, Field(pattern=r"^[^\x00]*$")]] = {}
+
+
+class _Caveat(BaseModel):
+    scope: Literal["run", "workload", "protocol", "source"]
+    target: str = _text(100)
+    target_name: str = _text(500)
+    text: str = _text(2000)
+
+
+class _Attestation(BaseModel):
+    id: UUID
+    run_digest: f.Digest
+    author_name: str = _text(150)
+    voice: str = _text(32)
+    by_submitter: bool
+    kind: str = _text(20)
+    value: float | None = Field(gt=0, allow_inf_nan=False)
+    baseline_value: float | None = Field(gt=0, allow_inf_nan=False)
+    gpu: str = _text(200)
+    statistic: str = _text(30)
+    timer: str = _text(30)
+    other_workload: bool
+    other_implementation: bool
+    environment: dict[str, str]
+    samples: list[Annotated[float, Field(allow_inf_nan=False)]]
+    note: str = _text(5000)
+    evidence_url: str = _text(2000)
+    created_at: Annotated[datetime, AwareDatetime]
+
+
+ATTESTATION_FIELDS = tuple(_Attestation.model_fields)
+
+
+def recognizes(file: InputFile) -> bool:
+    return bool(re.match(rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"', file.head))
+
+
+def read(file: InputFile, hints: Hints) -> Bundle:
+    _check_whole(file)
+    for number, line in enumerate(file.lines(), 1):
+        where = f"{file.name}, line {number}"
+        if number > 1 and line.strip():
+            try:
+                yield from _entries(json_text.parse(line, number), where)
+            except InputError as error:
+                yield Problem.of(error, where, Outcome.REJECTED if line.startswith('{"run"') else Outcome.UNREAD)
+
+
+def _check_whole(file: InputFile) -> None:
+    """Before anything is taken, since half an export would rank runs whose retractions were cut off."""
+    header = json_text.parse(file.head.strip().partition("\n")[0])
+    if header.get("version") != VERSION:
+        raise InputError(
+            f"this export has format version {header.get('version')!r:.20}; upgrade KernelIndex to read it"
+        )
+    checksum, last = hashlib.sha256(), ""
+    for line in filter(str.strip, file.lines()):
+        checksum.update(last.encode(errors="replace"))
+        last = line
+    if f'"checksum":"sha256:{checksum.hexdigest()}"' not in last:
+        raise InputError("this export is cut off or was changed: its checksum does not match; download it again")
+
+
+def _checked(shape: type[BaseModel], value: Any) -> dict[str, Any]:
+    try:
+        return shape.model_validate(value).model_dump(mode="json")
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{first['msg']}; export it again", ".".join(map(str, first["loc"]))) from None
+
+
+def _entries(line: Any, where: str) -> Bundle:
+    match line:
+        case {"source": dict(source)}:
+            yield source_entry(source)
+        case {"implementation": manifest, "project": str(project)}:
+            yield ImplementationEntry(Manifest.parse(manifest, kinds=("ImplementationRevision",)), project)
+        case {"manifest": manifest}:
+            parsed = Manifest.parse(manifest)
+            if parsed.kind in ("BenchmarkRun", "ImplementationRevision"):
+                raise InputError("this kind has a line of its own; export it again", "kind")
+            yield parsed
+        case {"run": manifest, "kept": kept}:
+            yield run_entry(Manifest.parse(manifest, kinds=("BenchmarkRun",)), where, _checked(_Kept, kept))
+        case {"artifact": artifact}:
+            yield artifact_entry(artifact)
+        case {"caveat": caveat}:
+            yield CaveatEntry(**_checked(_Caveat, caveat))
+        case {"attestation": attestation}:
+            yield StatementEntry(json_text.stable(_checked(_Attestation, attestation)))
+        case {"checksum": _}:
+            return
+        case _:
+            raise InputError("this line is of no kind that an export holds; export it again")

@@ -1,0 +1,32 @@
+"""What programs fetch outside the JSON API."""
+
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from catalog.models import Artifact
+from catalog.services import exporting
+from catalog.views.common import site_url
+
+
+@require_safe
+def export(request: HttpRequest) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": 'attachment; filename="kernelindex.jsonl.zst"'}
+    return StreamingHttpResponse(exporting.download(), content_type="application/zstd", headers=headers)
+
+
+@require_safe
+def artifact(request: HttpRequest, digest: str) -> HttpResponse:
+    stored = get_object_or_404(Artifact, digest=digest.lower())
+    headers = {"Content-Disposition": f'attachment; filename="{stored.digest[7:19]}.txt"'}
+    return HttpResponse(stored.text, content_type="text/plain; charset=utf-8", headers=headers)
+
+
+@require_safe
+def llms(request: HttpRequest) -> HttpResponse:
+    return render(request, "catalog/llms.txt", {"site": site_url(request)}, content_type="text/plain; charset=utf-8")
+
+
+@require_safe
+def api_docs(request: HttpRequest) -> HttpResponse:
+    return render(request, "catalog/api_docs.html")

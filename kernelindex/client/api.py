@@ -1,0 +1,144 @@
+"""The Python API. Replies have the shapes in the site's OpenAPI document."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qs, quote, urlsplit
+
+import httpx
+
+from catalog.manifests.digests import digest_of_bytes, manifest_digest
+from catalog.manifests.measurements import primary_of
+from kernelindex.client.errors import NotFound, Refused, Unreachable, Untrusted
+
+if TYPE_CHECKING:
+    from attestations.api import Attestation, Report
+    from catalog.api.boards import Comparison
+    from catalog.api.imports import Upload
+    from catalog.api.run_shapes import Run, WholeRun
+    from catalog.api.search import Found, Resolution, Wanted
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+# A longer wait, such as an hourly limit's, is reported rather than slept through.
+LONGEST_WAIT_SECONDS = 120
+MOST_WAITS = 5
+
+
+class Client:
+    def __init__(
+        self, url: str = "", token: str = "", *, on_wait: Callable[[int], object] = lambda seconds: None
+    ) -> None:
+        self.url = (url or os.environ.get("KERNELINDEX_URL") or DEFAULT_URL).rstrip("/")
+        token = (token or os.environ.get("KERNELINDEX_TOKEN", "")).strip()
+        if not token.isascii() or not token.isprintable():
+            raise Refused("this is no token; copy it again from your account page")
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {token}"} if token else {}, timeout=httpx.Timeout(300, connect=10)
+        )
+        self._on_wait = on_wait
+
+    def search(self, question: str, *, limit: int = 20) -> "Found":
+        return self.call("GET", "search", params={"q": question, "limit": limit})
+
+    def resolve(self, *workloads: "Wanted") -> list["Resolution"]:
+        return self.call("POST", "resolve", json={"workloads": workloads})["results"]
+
+    def run(self, reference: str) -> "WholeRun":
+        """By id, digest or address. Every manifest is checked against its digest."""
+        run: WholeRun = self.call("GET", _run_path(reference))
+        _verify(run, _last_part(reference))
+        return run
+
+    def runs(self, **filters: str) -> Iterator["Run"]:
+        """All that match, across pages."""
+        cursor = ""
+        while True:
+            page = self.call("GET", "runs", params={"limit": 500, **filters, "cursor": cursor})
+            yield from page["results"]
+            if not page["next"]:
+                return
+            cursor = parse_qs(urlsplit(page["next"]).query)["cursor"][0]
+
+    def compare(self, *references: str) -> "Comparison":
+        return self.call("GET", "compare", params={"run": list(references)})
+
+    def artifact(self, digest: str) -> str:
+        content = self._send("GET", f"/artifacts/{quote(digest)}").content
+        if digest_of_bytes(content) != digest:
+            raise Untrusted(f"the file that the site sent does not hash to {digest}")
+        return content.decode()
+
+    def submit(self, paths: Sequence[Path], *, license: str, source_url: str, **hints: str) -> "Upload":
+        """Returns once the site has read the files. Hints are named as in the API: `gpu`, `observedAt`."""
+        files = [("file", (path.name, path.read_bytes())) for path in paths]
+        upload = self.call("POST", "imports", data={"license": license, "sourceUrl": source_url, **hints}, files=files)
+        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+        while upload["state"] in ("queued", "reading") and time.monotonic() < deadline:
+            time.sleep(1)
+            upload = self.call("GET", f"imports/{upload['id']}")
+        return upload
+
+    def attest(self, reference: str, **fields: Any) -> "Attestation":
+        return self.call("POST", f"{_run_path(reference)}/attestations", json={"kind": "reproduction", **fields})
+
+    def report(self, reference: str, **fields: str) -> "Report":
+        return self.call("POST", f"{_run_path(reference)}/reports", json=fields)
+
+    def call(self, method: str, path: str, **options: Any) -> Any:
+        """Any endpoint under /api/v1."""
+        try:
+            return self._send(method, f"/api/v1/{path}", **options).json()
+        except ValueError:
+            raise Unreachable(f"{self.url} did not answer as a KernelIndex does; check --url") from None
+
+    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        for waits in range(MOST_WAITS + 1):
+            try:
+                response = self._http.request(method, self.url + path, **options)
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                raise Unreachable(f"{self.url} cannot be reached ({error}); check --url or KERNELINDEX_URL") from None
+            wait = response.headers.get("Retry-After", "")
+            if response.is_success or not wait.isdecimal() or int(wait) > LONGEST_WAIT_SECONDS or waits == MOST_WAITS:
+                break
+            self._on_wait(int(wait))
+            time.sleep(int(wait))
+        if response.is_success:
+            return response
+        is_problem = response.headers.get("Content-Type", "").startswith("application/problem+json")
+        detail = response.json().get("detail") if is_problem else f"{self.url}{path} answered {response.status_code}"
+        if response.status_code == 404:
+            raise NotFound(detail)
+        raise (Refused if response.is_client_error else Unreachable)(detail)
+
+
+def _last_part(reference: str) -> str:
+    return reference.strip().partition("#")[0].rstrip("/").rpartition("/")[2].lower()
+
+
+def _run_path(reference: str) -> str:
+    return f"runs/{quote(_last_part(reference) or '-', safe=':')}"
+
+
+def _verify(run: "WholeRun", asked: str) -> None:
+    try:
+        record = run["manifest"]
+        spec = record["run"]["spec"]
+        workload = run["workload"]
+        claims = [
+            ("run", record["run"], asked if asked.startswith("sha256:") else run["digest"]),
+            ("protocol", record["protocol"], spec["protocolDigest"]),
+            ("environment", record["environment"], spec["environmentDigest"]),
+            ("workload", workload, spec["workloadDigest"]),
+            ("implementation", run["implementation"], spec["implementationDigest"]),
+            ("operation", run["operation"], workload and workload["spec"]["operationSpecDigest"]),
+        ]
+        wrong = [name for name, manifest, digest in claims if manifest and manifest_digest(manifest) != digest]
+        primary = primary_of(spec)
+        if run["primary"] != (primary and primary.as_json()):
+            wrong.append("headline value")
+    except (KeyError, TypeError, ValueError):
+        raise Untrusted("the site's reply holds no whole record") from None
+    if wrong:
+        raise Untrusted(f"the {' and '.join(wrong)} that the site sent does not match its digest; do not rely on it")

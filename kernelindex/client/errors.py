@@ -1,0 +1,22 @@
+class ClientError(Exception):
+    """Its message is one line for a person, and `exit_code` is what `ki` exits with."""
+
+    exit_code = 1
+
+
+class NotFound(ClientError):
+    pass
+
+
+class Unreachable(ClientError):
+    exit_code = 3
+
+
+class Refused(ClientError):
+    exit_code = 4
+
+
+class Untrusted(ClientError):
+    """What arrived does not match its digest or its signature."""
+
+    exit_code = 5

@@ -1,0 +1,26 @@
+"""Options that several commands share. Modules are imported late throughout `ki`, so that it starts quickly."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kernelindex.client.terminal import warn
+
+if TYPE_CHECKING:
+    from kernelindex.client.api import Client
+
+Url = Annotated[
+    str, typer.Option(help="The site. Default: KERNELINDEX_URL, or http://127.0.0.1:8000.", show_default=False)
+]
+Token = Annotated[str, typer.Option(help="From your account page. Default: KERNELINDEX_TOKEN.", show_default=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Hint = Annotated[str, typer.Option(help="If the file does not say.", show_default=False)]
+RunReference = Annotated[str, typer.Argument(metavar="RUN", help="An id, a digest or an address.")]
+
+
+def connect(context: typer.Context, url: str, token: str) -> "Client":
+    from kernelindex.client.api import Client
+
+    before_command = context.find_root().params
+    url, token = url or before_command["url"], token or before_command["token"]
+    return Client(url, token, on_wait=lambda seconds: warn(f"The site asks to wait {seconds} s."))

@@ -1,0 +1,21 @@
+"""Reading files as the site would, without it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from catalog.manifests.bundle import ImplementationEntry, Outcome, Problem, RunEntry
+from catalog.manifests.manifest import Manifest
+from catalog.readers import reading
+from catalog.readers.common.hints import Hints
+
+
+def validate(inputs: Iterable[reading.Input], hints: Hints) -> dict[str, Any]:
+    manifests, problems = {}, []
+    for entry in reading.read(inputs, hints):
+        manifest = entry.manifest if isinstance(entry, RunEntry | ImplementationEntry) else entry
+        if isinstance(manifest, Manifest):
+            manifests[manifest.digest] = {"kind": manifest.kind, "name": manifest.name, "digest": manifest.digest}
+        elif isinstance(entry, Problem):
+            problems.append({"where": entry.where, "message": entry.message, "outcome": str(entry.outcome)})
+    is_valid = not any(problem["outcome"] in (Outcome.REJECTED, Outcome.UNREAD) for problem in problems)
+    return {"valid": is_valid, "manifests": list(manifests.values()), "problems": problems}

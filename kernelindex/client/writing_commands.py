@@ -1,0 +1,98 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kernelindex.client import terminal
+from kernelindex.client.errors import ClientError
+from kernelindex.client.options import AsJson, Hint, RunReference, Token, Url, connect
+
+
+def validate(
+    context: typer.Context,
+    paths: Annotated[list[Path], typer.Argument(exists=True)],
+    gpu: Hint = "",
+    host: Hint = "",
+    unit: Hint = "",
+    statistic: Hint = "",
+    operation: Hint = "",
+    implementation: Hint = "",
+    level: Hint = "",
+    observed_at: Hint = "",
+    as_json: AsJson = False,
+) -> None:
+    """Read files offline and print their digests. Exits 1 if anything is refused."""
+    from catalog.manifests.errors import InputError
+    from catalog.readers.common.hints import Hints
+    from catalog.readers.reading import Input
+    from kernelindex.client import validation
+
+    try:
+        found = validation.validate(map(Input.from_path, paths), Hints.parse(context.params))
+    except InputError as error:
+        raise typer.BadParameter(error.message, param_hint=f"--{error.place.replace('_', '-')}") from None
+    if as_json:
+        terminal.print_json(found)
+    else:
+        for manifest in found["manifests"]:
+            terminal.say(f"{manifest['digest']}  {manifest['kind']}  {manifest['name']}")
+        terminal.problems(found["problems"])
+    if not found["valid"]:
+        raise typer.Exit(1)
+
+
+def submit(
+    context: typer.Context,
+    paths: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)],
+    license: Annotated[str, typer.Option(help="The licence of these results, such as CC-BY-4.0.")],
+    source_url: Annotated[str, typer.Option(help="Where the code and the results can be seen.")],
+    gpu: Hint = "",
+    host: Hint = "",
+    unit: Hint = "",
+    statistic: Hint = "",
+    operation: Hint = "",
+    implementation: Hint = "",
+    level: Hint = "",
+    observed_at: Hint = "",
+    url: Url = "",
+    token: Token = "",
+    as_json: AsJson = False,
+) -> None:
+    """Send result files to the moderators. Exits 1 if anything in them is refused."""
+    names = ("gpu", "host", "unit", "statistic", "operation", "implementation", "level")
+    hints = {name: context.params[name] for name in names} | {"observedAt": observed_at}
+    upload = connect(context, url, token).submit(paths, license=license, source_url=source_url, **hints)
+    if as_json:
+        terminal.print_json(upload)
+    else:
+        terminal.problems(upload["problems"])
+        counts = ", ".join(f"{count} {name}" for name, count in upload["counts"].items() if count)
+        terminal.say(f"{upload['state']}: {counts or 'no runs yet'}. Follow it at {upload['url']}")
+    if upload["state"] == "failed":
+        raise ClientError(upload["reason"])
+    if any(problem["outcome"] in ("rejected", "unread") for problem in upload["problems"]):
+        raise typer.Exit(1)
+
+
+def report(
+    context: typer.Context,
+    reference: RunReference,
+    details: Annotated[str, typer.Option(help="What is wrong.")],
+    reason: Annotated[
+        str,
+        typer.Option(help="wrong_result, unfair_comparison, suspected_reward_hack, wrong_attribution, license, other."),
+    ] = "wrong_result",
+    about: Annotated[str, typer.Option(help="run, workload, protocol or import.")] = "run",
+    evidence_url: str = "",
+    email: Annotated[str, typer.Option(help="To hear the outcome.")] = "",
+    url: Url = "",
+    token: Token = "",
+    as_json: AsJson = False,
+) -> None:
+    """Report a run to the moderators."""
+    fields = {"reason": reason, "about": about, "details": details, "evidenceUrl": evidence_url, "email": email}
+    filed = connect(context, url, token).report(reference, **fields)
+    if as_json:
+        terminal.print_json(filed)
+    else:
+        terminal.say(f"Reported. Follow it at this private link: {filed['url']}")

@@ -1,0 +1,98 @@
+import asyncio
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import mcp
+import pytest
+
+from attestations.models import Report
+from catalog.api import throttle
+from catalog.models import Import, Run
+from kernelindex.client.api import Client
+from kernelindex.client.errors import Untrusted
+from tests.catalog.views.test_submit import TRITON
+from tests.factories import STARTER, Result, publish
+from tests.kernelindex.client.conftest import KI
+from tests.kernelindex.test_serve import free_port
+
+
+def test_reading(ki, pair):
+    [other] = publish(Result("\x1b[31m[bold]x", gpu="B200"))
+    assert "1 ms  fast" in ki("search", "relu", "H100").stdout
+    assert f"{pair[0].digest} (recomputed)" in ki("show", pair[0].pk).stdout
+    assert json.loads(ki("show", pair[0].digest, "--json").stdout)["rank"] == 1
+    assert "2.00× slower" in ki("compare", *(run.pk for run in pair)).stdout
+    apart = ki("compare", pair[0].pk, other.pk)
+    assert apart.returncode == 1 and "Not comparable" in apart.stdout
+    assert "\x1b" not in apart.stdout and "[bold]x" in apart.stdout
+
+
+def test_each_failure_is_one_line_with_its_own_exit_code(ki, run):
+    results = [
+        ki("show", "nothing"),
+        ki("--url", f"http://127.0.0.1:{free_port()}", "show", run.pk),
+        ki("report", run.pk, "--details", "Odd.", "--token", "wrong"),
+    ]
+    assert [(result.returncode, result.stderr.count("\n")) for result in results] == [(1, 1), (3, 1), (4, 1)]
+
+
+def test_writing(ki, run, tmp_path):
+    (tmp_path / "norm.csv").write_text(TRITON)
+    submit = ["submit", tmp_path / "norm.csv", "--license", "MIT", "--source-url", "https://example.invalid/"]
+    unanswered = ki(*submit)
+    assert unanswered.returncode == 1 and "give --gpu" in unanswered.stderr
+    assert "staged: 4 new" in ki(*submit, "--gpu", "L4", "--unit", "ms", "--host", "lab").stdout
+    assert Import.objects.filter(state="staged", contributed=True).count() == 1
+    assert ki("report", run.pk, "--details", "Odd.").stdout.strip().endswith(Report.objects.get().private_url)
+
+
+def test_validating_needs_no_site_and_no_django(tmp_path):
+    without_django = [sys.executable, "-c", f"import sys; sys.modules['django'] = None; {KI[2]}", "validate"]
+    assert "sha256:e574fdd56724b02e" in subprocess.check_output([*without_django, STARTER], text=True)
+    (tmp_path / "bad.json").write_text(STARTER.read_text().replace("82100000", "0"))
+    assert subprocess.run([*without_django, tmp_path / "bad.json"], capture_output=True).returncode == 1
+
+
+def test_a_value_that_does_not_follow_from_the_manifest_is_caught(live_server, run):
+    Run.objects.filter(pk=run.pk).update(value=5)
+    with pytest.raises(Untrusted, match="headline value"):
+        Client(live_server.url).run(str(run.pk))
+
+
+def test_a_manifest_that_does_not_match_its_digest_is_caught(live_server, pair):
+    Run.objects.filter(pk=pair[0].pk).update(implementation=pair[1].implementation)
+    with pytest.raises(Untrusted, match="implementation"):
+        Client(live_server.url).run(pair[0].digest)
+
+
+def test_the_client_waits_when_asked_to_and_pages_through_everything(live_server, pair, monkeypatch):
+    answers, waits = iter([False, True, True]), []
+    monkeypatch.setattr(throttle.RequestThrottle, "allow_request", lambda *_: next(answers))
+    monkeypatch.setattr(throttle.RequestThrottle, "wait", lambda _: 1)
+    assert len(list(Client(live_server.url, on_wait=waits.append).runs(limit="1"))) == 2 and waits == [1]
+
+
+def test_a_real_mcp_client(live_server, pair):
+    calls = {
+        "search": {"query": "relu H100"},
+        "resolve": {"operation": "relu", "axes": {"size": 1024}},
+        "run": {"reference": pair[0].digest},
+        "compare": {"references": [str(run.pk) for run in pair]},
+        "validate": {"text": json.dumps(Result().record())},
+    }
+
+    async def converse():
+        server = mcp.StdioServerParameters(command=KI[0], args=[*KI[1:], "mcp", "--url", live_server.url])
+        async with mcp.Client(server) as agent:
+            replies = {
+                name: (await agent.call_tool(name, arguments)).content[0].text for name, arguments in calls.items()
+            }
+            return replies, await agent.call_tool("run", {"reference": "nothing"})
+
+    with ThreadPoolExecutor() as pool:
+        replies, failure = pool.submit(asyncio.run, converse()).result()
+    assert all(len(reply) < 4000 for reply in replies.values()) and failure.is_error
+    assert all(str(pair[0].pk) in replies[name] for name in ("search", "resolve", "run", "compare"))
+    assert pair[0].digest in replies["validate"]
