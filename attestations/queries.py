@@ -2,14 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated, Any
+from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from attestations import judging
-from attestations.models import Attestation
+from attestations.models import Attestation, Rerun
 from catalog.models import Run
 from catalog.policies import reproduction, units
 from catalog.queries.paging import Page, Window
+from catalog.queries.prepared import Prepared, stored_id
+from catalog.queries.rows import paths_of
 from catalog.queries.run_detail import RunDetail, runs_by_id
 
 PLOT_WIDTH, PLOT_MARGIN, PLOTTED = 360, 30, 60
@@ -99,3 +103,26 @@ def plot_of(run: RunDetail, statements: list[Statement]) -> Plot | None:
             for index, (offset, item) in enumerate(zip(offsets, shown, strict=True))
         ],
     )
+
+
+@dataclass(frozen=True)
+class RerunRow:
+    id: UUID
+    run_id: UUID
+    result_id: UUID | None
+    state: str
+    verdict: str
+    wanted: bool
+    operator: Annotated[str | None, "runner__operator"]
+    public_key: Annotated[str | None, "runner__public_key"]
+    revoked: Annotated[bool | None, "runner__revoked"]
+
+
+@Prepared
+def _reruns(run: Any) -> QuerySet[Any, Any]:
+    return Rerun.objects.filter(Q(run_id=run) | Q(result_id=run)).values_list(*paths_of(RerunRow))
+
+
+def reruns_about(run_id: UUID, *, only_wanted: bool = True) -> list[RerunRow]:
+    rows = [RerunRow(*row) for row in _reruns(stored_id(run_id))]
+    return [row for row in rows if row.wanted or not only_wanted]

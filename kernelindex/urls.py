@@ -12,7 +12,7 @@ for model in (EmailAddress, SocialAccount, SocialApp, SocialToken):
 urlpatterns = [
     path("", include("catalog.views.urls")),
     path("api/v1/", include("catalog.api.urls")),
-    path("api/v1/", include("attestations.api")),
+    path("api/v1/", include("attestations.api.urls")),
     path("", include("attestations.urls")),
     path("", include("kernelindex.accounts.urls")),
     path("admin/", admin.site.urls),

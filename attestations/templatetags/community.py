@@ -20,7 +20,14 @@ SHOWN_STATEMENTS = 20
 def replications(context: Any, run: RunDetail) -> dict[str, Any]:
     page = queries.statements_on(run, Window(size=SHOWN_STATEMENTS))
     plot = queries.plot_of(run, page.items)
-    return {"run": run, "page": page, "tally": queries.tally_of(run), "plot": plot, "user": context.get("user")}
+    return {
+        "run": run,
+        "page": page,
+        "tally": queries.tally_of(run),
+        "plot": plot,
+        "reruns": queries.reruns_about(run.id),
+        "user": context.get("user"),
+    }
 
 
 @register.simple_tag

@@ -31,7 +31,8 @@ def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
     if isinstance(error, TooMany):
         error = exceptions.Throttled(error.seconds, str(error))
     if isinstance(error, Refused):
-        return problem_response(error.status, str(error))
+        kind = {"type": f"urn:kernelindex:problem:{error.code}"} if error.code else {}
+        return problem_response(error.status, str(error), **kind)
     if isinstance(error, exceptions.ValidationError) and isinstance(error.detail, dict):
         errors = [{"where": name, "message": str(text)} for name, texts in error.detail.items() for text in texts]
         return problem_response(400, " ".join(f"{e['where']}: {e['message']}" for e in errors), errors=errors)

@@ -42,6 +42,8 @@ class Act(models.Model):
         DUPLICATE = "duplicate", "Marked a report as a duplicate"
         HIDE = "hide", "Hid an attestation"
         SUSPEND = "suspend", "Suspended an account"
+        REQUEST_RERUN = "request_rerun", "Requested a controlled rerun"
+        REVOKE = "revoke", "Revoked a runner's key"
         UNDO = "undo", "Undid an act"
 
     moderator = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="acts")

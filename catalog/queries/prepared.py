@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, QuerySet
@@ -43,3 +44,8 @@ class Prepared:
                 for row in rows:
                     row[position] = convert(row[position], expression, connection)
         return rows
+
+
+def stored_id(value: UUID) -> str:
+    """A UUID as a prepared query's argument. Both databases take this form."""
+    return value.hex

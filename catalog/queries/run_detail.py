@@ -1,4 +1,4 @@
-"""Everything about one run, in three queries."""
+"""Everything about one run, in a few queries."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,13 +6,12 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import Q, QuerySet
 
 from catalog.manifests.digests import Document
 from catalog.models import Caveat, Run
 from catalog.policies import noise
-from catalog.queries.prepared import Prepared
+from catalog.queries.prepared import Prepared, stored_id
 from catalog.queries.rows import ENTRY_PATHS, Entry, RunRow, paths_of, tell_apart
 
 NEIGHBOURS_EACH_SIDE = 3
@@ -88,7 +87,7 @@ def find_run(reference: object) -> RunDetail | None:
         rows = _by_digest(text)
     else:
         try:
-            rows = _by_id(Run._meta.pk.get_db_prep_value(UUID(text), connection))
+            rows = _by_id(stored_id(UUID(text)))
         except ValueError:
             return None
     return RunDetail(*rows[0]) if rows else None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from catalog.manifests import measurements
 from catalog.manifests.digests import Document
-from catalog.policies import evidence, units, workloads
+from catalog.policies import units, workloads
 from catalog.queries import wording
 from catalog.queries.run_detail import RunDetail
 from catalog.queries.wording import NOT_STATED, web_link, words
@@ -140,13 +140,6 @@ def environment(manifest: Document, host: str) -> list[Fact]:
     software = spec["software"] or {"software": NOT_STATED}
     image = {"image": spec["imageDigest"]} if "imageDigest" in spec else {}
     return facts + facts_of(hardware | software | spec.get("settings", {}) | image)
-
-
-def artifacts(run: RunDetail) -> list[Fact]:
-    return [
-        Fact(kind, artifact["digest"], web_link(artifact["uri"]), True)
-        for kind, artifact in evidence.raw_evidence(run.spec)
-    ]
 
 
 def facts_of(document: Document) -> list[Fact]:

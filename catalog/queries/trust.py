@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from catalog.policies import evidence
+from catalog.policies import evidence, runnable
 from catalog.queries import run_facts, wording
 from catalog.queries.run_detail import RunDetail
 
@@ -31,8 +31,10 @@ def trust_of(run: RunDetail) -> Trust:
     counts = [f"{outcome}: {count}" for outcome, count in run.tally.items() if outcome not in ("statements", "note")]
     needed = ("the implementation's source", "the exact workload", "raw samples or logs")
     lacking = [name for name in needed if not facts[name]]
+    can_rerun = not runnable.obstacle(run.manifest, run.implementation, run.operation)
+    rerun = " A controlled rerun that agrees would make this one verified." if can_rerun else ""
     steps = {
-        "reported": f"A new record with {wording.listed(lacking)} would be reproducible.",
+        "reported": f"A new record with {wording.listed(lacking)} would be reproducible.{rerun}",
         "reproducible": "A controlled rerun on the same GPU model that agrees would make it verified.",
         "verified": "A second operator's controlled rerun that agrees would make it replicated.",
         "replicated": "This is the highest level.",

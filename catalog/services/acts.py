@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 MAX_REASON_LENGTH = 2000
 Fields = dict[str, Any]
 # What must follow an act, or its undoing, on each kind of target. Apps above the catalog add theirs.
-REFRESH_AFTER_CHANGE: dict[type[models.Model], Callable[[Any], object]] = {
-    Run: lambda run: standings.refresh(Run.objects.filter(pk=run.pk)),
-    Import: lambda changed: standings.refresh(changed.runs.all()),
+REFRESH_AFTER_CHANGE: dict[type[models.Model], list[Callable[[Any], object]]] = {
+    Run: [lambda run: standings.refresh(Run.objects.filter(pk=run.pk))],
+    Import: [lambda changed: standings.refresh(changed.runs.all())],
 }
 
 
@@ -43,7 +43,7 @@ def perform(
     before = row.values(*change).first()
     if before is None or not row.update(**change):
         raise AlreadyDecided(target)
-    if refresh := REFRESH_AFTER_CHANGE.get(type(target)):
+    for refresh in REFRESH_AFTER_CHANGE.get(type(target), ()):
         refresh(target)
     return Act.objects.create(
         action=action,

@@ -2,6 +2,8 @@ class Refused(Exception):
     """A write that was not made. The message is for the person who asked for it."""
 
     status = 409
+    # Set where a program needs to tell this refusal from others.
+    code = ""
 
 
 class AlreadyDecided(Refused):

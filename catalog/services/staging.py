@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from catalog.manifests.bundle import (
     ArtifactEntry,
+    Bundle,
     CaveatEntry,
     Entry,
     ImplementationEntry,
@@ -26,6 +27,11 @@ _PLAIN_KINDS = {SourceEntry: "source", ArtifactEntry: "artifact", CaveatEntry: "
 
 
 def stage(target: Import, inputs: list[reading.Input], hints: Hints, progress: Progress = lambda _: None) -> Tally:
+    target.files = _digests(inputs)
+    return stage_bundle(target, reading.read(inputs, hints), progress)
+
+
+def stage_bundle(target: Import, bundle: Bundle, progress: Progress = lambda _: None) -> Tally:
     """Starts afresh, so an import that was interrupted can be staged again."""
 
     def report(text: str) -> None:
@@ -36,7 +42,7 @@ def stage(target: Import, inputs: list[reading.Input], hints: Hints, progress: P
     target.chunks.all().delete()
     screen, writer = Screen(report), ChunkWriter(target)
     holds_anything = False
-    for entry, is_first in screen.entries(reading.read(inputs, hints)):
+    for entry, is_first in screen.entries(bundle):
         if target.contributed and not isinstance(entry, Manifest | ImplementationEntry | RunEntry | ArtifactEntry):
             # Sources' terms, caveats and the like are the operator's to bring.
             continue
@@ -50,7 +56,6 @@ def stage(target: Import, inputs: list[reading.Input], hints: Hints, progress: P
             )
             holds_anything = True
     writer.flush()
-    target.files = _digests(inputs)
     target.counts, target.problems, target.progress = screen.tally.counts, screen.tally.problems, ""
     target.state, target.state_reason = _outcome(target, holds_anything)
     note(target, f"Read {describe(target.counts)}.")

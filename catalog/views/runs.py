@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from catalog.manifests.schemas.run import STATUSES
 from catalog.models import Environment, Run, Source
 from catalog.policies import evidence
-from catalog.queries import citation, flags, run_facts
+from catalog.queries import citation, flags, reproducing, run_facts
 from catalog.queries.ceiling import ceiling_of
 from catalog.queries.filters import RunFilter
 from catalog.queries.paging import Page, runs_after
@@ -23,6 +23,7 @@ def run_page(request: HttpRequest, reference: str) -> HttpResponse:
     permalink, today = site_url(request) + run.url, timezone.now().date()
     value, qualifier = run_facts.headline(run)
     verdict, checks = run_facts.correctness(run)
+    artifacts, histogram = reproducing.artifacts_of(run)
     all_flags = flags.flags_of(run, caveats_of(run))
     context = {
         "run": run,
@@ -42,7 +43,9 @@ def run_page(request: HttpRequest, reference: str) -> HttpResponse:
         "measurements": run_facts.all_measurements(run),
         "protocol": run_facts.protocol(run.protocol),
         "environment": run_facts.environment(run.environment, run.host),
-        "artifacts": run_facts.artifacts(run),
+        "artifacts": artifacts,
+        "histogram": histogram,
+        "recipe": reproducing.recipe_for(run, site_url(request)),
         "record": json.dumps(run.record, indent=2, ensure_ascii=False),
         "citation": citation.plain_citation(run, permalink, today),
         "bibtex": citation.bibtex(run, permalink, today),

@@ -13,7 +13,7 @@ from kernelindex.accounts.tokens import digest_of_secret
 
 _MODERATED = {
     "catalog": ["import", "run", "caveat", "act"],
-    "attestations": ["report", "attestation"],
+    "attestations": ["report", "attestation", "rerun"],
     "accounts": ["account"],
 }
 

@@ -37,7 +37,7 @@ class Client:
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {token}"} if token else {}, timeout=httpx.Timeout(300, connect=10)
         )
-        self._on_wait = on_wait
+        self.has_token, self._on_wait = bool(token), on_wait
 
     def search(self, question: str, *, limit: int = 20) -> "Found":
         return self.call("GET", "search", params={"q": question, "limit": limit})

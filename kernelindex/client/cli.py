@@ -2,7 +2,7 @@ import sys
 
 import typer
 
-from kernelindex.client import reading_commands, terminal, writing_commands
+from kernelindex.client import bench_commands, reading_commands, runner_commands, terminal, writing_commands
 from kernelindex.client.errors import ClientError
 from kernelindex.client.options import Token, Url, connect
 
@@ -30,6 +30,8 @@ def mcp(context: typer.Context, url: Url = "", token: Token = "") -> None:
 for command in (
     *(reading_commands.search, reading_commands.show, reading_commands.compare),
     *(writing_commands.validate, writing_commands.submit, writing_commands.report),
+    *(bench_commands.bench, bench_commands.reproduce),
+    *(runner_commands.keygen, runner_commands.runner, runner_commands.verify),
     mcp,
 ):
     app.command()(command)

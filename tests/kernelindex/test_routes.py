@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import Group
 from django.urls import URLResolver, get_resolver, resolve
 
-from attestations.models import Attestation, Report
+from attestations.models import Attestation, Report, Rerun, Runner
 from attestations.services import statements
 from catalog.models import Act, Caveat, Suite
 from catalog.services import corrections, preview
@@ -77,7 +77,7 @@ ADMIN = {
     "accounts/user/{user}/password/": ADMINISTRATORS,
 }
 DESKS = ["catalog/run", "catalog/import", "catalog/caveat", "catalog/act", "attestations/report"]
-DESKS += ["attestations/attestation", "accounts/account"]
+DESKS += ["attestations/attestation", "accounts/account", "attestations/rerun"]
 for desk in [*DESKS, "accounts/user", "auth/group"]:
     row, viewers = f"{desk}/{{{desk.partition('/')[2]}}}", MODERATORS if desk in DESKS else ADMINISTRATORS
     editors = NOBODY if desk in DESKS else ADMINISTRATORS
@@ -87,6 +87,16 @@ for desk in [*DESKS, "accounts/user", "auth/group"]:
         f"{row}/delete/": editors,
         f"{row}/": NOBODY,
     }
+RUNNER = "attestations/runner/{runner}"
+ADMIN |= dict.fromkeys(
+    ["attestations/runner/", "attestations/runner/add/", f"{RUNNER}/change/", f"{RUNNER}/history/"], ADMINISTRATORS
+)
+ADMIN |= dict.fromkeys([f"{RUNNER}/delete/", f"{RUNNER}/"], NOBODY)
+SITE |= {
+    "/api/v1/runs/{run}/reruns": ANYONE,
+    "/api/v1/reruns/claim": NOBODY,
+    "/api/v1/reruns/{rerun}/statement": NOBODY,
+}
 ROUTES = (
     SITE
     | {f"/accounts/{path}": who for path, who in ALLAUTH.items()}
@@ -118,6 +128,8 @@ def names(run, moderator):
     rows = {model.__name__.lower(): model.objects.first().pk for model in (Attestation, Report, Caveat, Act, Group)}
     return rows | {
         "run": run.pk,
+        "rerun": Rerun.objects.create(run=run).pk,
+        "runner": Runner.objects.create(operator="Lab", gpu="L4", public_key="0" * 64).pk,
         "suite": Suite.objects.get().key,
         "key": run.group.key,
         "digest": run.digest,

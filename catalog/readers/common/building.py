@@ -84,3 +84,8 @@ def run_spec(
         "protocolDigest": protocol.digest,
         "environmentDigest": environment.digest,
     }
+
+
+def confidence_95(mean: int, deviation: int, samples: int) -> list[int]:
+    half_width = round(1.96 * deviation / samples**0.5)
+    return [max(mean - half_width, 0), mean + half_width]

@@ -194,6 +194,5 @@ def _numbers(result: Result, unit: str, statistic: str) -> Document:
         return {"timing": timing}
     deviation = building.nanoseconds(result.deviation, unit, "deviation", zero_allowed=True)
     if statistic == "mean" and isinstance(result.samples, int) and result.samples > 1:
-        half_width = round(1.96 * deviation / result.samples**0.5)
-        latency["confidence95"] = [max(latency["mean"] - half_width, 0), latency["mean"] + half_width]
+        latency["confidence95"] = building.confidence_95(latency["mean"], deviation, result.samples)
     return {"timing": timing, "measurements": [building.measurement("latency", "std", "ns", deviation)]}

@@ -48,9 +48,9 @@ def test_a_copy_of_the_page_imports_as_the_same_run(client, run):
 
 
 @pytest.mark.parametrize("rivals", [1, 40])
-def test_the_run_page_takes_three_queries_however_large_its_group(client, django_assert_num_queries, rivals):
+def test_the_run_page_takes_four_queries_however_large_its_group(client, django_assert_num_queries, rivals):
     runs = publish(*(Result(f"k{n}", 1_000_000 * (n + 1)) for n in range(rivals + 1)))
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         response = client.get(runs[-1].get_absolute_url())
     assert f"k0 1 ms {rivals + 1:.{2 if rivals < 9 else 0}f}× slower" in text(response, ".neighbours")
 

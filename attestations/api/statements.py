@@ -1,13 +1,12 @@
 from typing import Any
 
-from django.urls import path
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
 from attestations import judging, queries
 from attestations.forms import AttestationForm, ReportForm
 from attestations.services import reports, statements
-from catalog.api.endpoint import Paging, Results, account_of, cleaned, endpoint, form_data, results, takes, window_of
+from catalog.api.endpoint import Paging, Results, account_of, cleaned, form_data, results, takes, window_of
 from catalog.api.run_shapes import moment
 from catalog.queries.run_detail import find_run
 from catalog.views.common import client_of, found, site_url
@@ -91,9 +90,3 @@ def create_report(request: Request, reference: str) -> tuple[Report, bool]:
     reporter: Any = request.user if request.user.is_authenticated else None
     filed, is_new = reports.file_report(run.id, reporter=reporter, client=client_of(request), site_url=site, **text)
     return {"state": filed.state, "url": site + filed.private_url}, is_new
-
-
-urlpatterns = [
-    path("runs/<str:reference>/attestations", endpoint(list_attestations, create_attestation)),
-    path("runs/<str:reference>/reports", endpoint(post=create_report)),
-]

@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from django.utils.text import Truncator
 
 from attestations import queries
+from attestations.admin.reruns import REQUEST_RERUN
 from attestations.models import Attestation, Report
 from attestations.services import reports, statements
 from catalog.admin.desk import Decision, DeskAdmin, Queue
@@ -71,6 +72,7 @@ class ReportAdmin(DeskAdmin):
             lambda report: _is_open(report) and related_reports(report).exists(),
             needs="original",
         ),
+        REQUEST_RERUN,
         *map(_settling, CORRECTIONS),
     )
 

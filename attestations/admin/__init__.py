@@ -1,0 +1,3 @@
+from attestations.admin import reruns, statements
+
+__all__ = ["reruns", "statements"]

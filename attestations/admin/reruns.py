@@ -1,0 +1,67 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from attestations.models import Rerun, Runner
+from attestations.services import reruns
+from catalog.admin.desk import Decision, DeskAdmin, Queue
+from catalog.admin.runs import RunAdmin
+from catalog.models import Act, Run
+from catalog.queries.run_facts import Fact, facts_of
+
+
+def _run_of(target: Any) -> Run:
+    return getattr(target, "run", target)
+
+
+def _request(target: Any, **by: Any) -> Act:
+    return reruns.request_rerun(_run_of(target), **by)
+
+
+# On a run's page and on a report's. It settles neither.
+REQUEST_RERUN = Decision(
+    "rerun",
+    "Request a rerun",
+    _request,
+    lambda target: not reruns.obstacle(_run_of(target)),
+    permission="attestations.change_rerun",
+)
+RunAdmin.decisions += (REQUEST_RERUN,)
+
+
+@admin.register(Rerun)
+class RerunAdmin(DeskAdmin):
+    list_display = ["__str__", "state", "verdict", "runner", "attempts", "created_at"]
+    list_filter = ["state", "verdict", "wanted"]
+    list_select_related = ["run", "runner"]
+    search_fields = ["run__operation__title", "runner__operator"]
+
+    def queue(self) -> Queue:
+        waiting = Rerun.objects.filter(wanted=True, state=Rerun.State.QUEUED).select_related("run__environment")
+        return Queue("Reruns waiting for a runner", waiting, "state__exact=queued&wanted__exact=1")
+
+    def excerpt(self, target: Rerun) -> str:
+        return f"needs a {target.run.environment.gpu}"
+
+    def review_context(self, request: HttpRequest, target: Rerun) -> dict[str, Any]:
+        shown = {"state": target.state if target.wanted else "cancelled", "attempts": target.attempts}
+        facts = [
+            Fact("run", str(target.run), target.run.get_absolute_url()),
+            *facts_of(shown | {"runner": target.runner or "none"}),
+        ]
+        if target.result:
+            facts.append(Fact("result", target.verdict, target.result.get_absolute_url()))
+        return {"facts": facts}
+
+
+@admin.register(Runner)
+class RunnerAdmin(DeskAdmin):
+    list_display = ["operator", "gpu", "public_key", "revoked"]
+    decisions = (Decision("revoke", "Revoke its key", reruns.revoke, lambda runner: not runner.revoked, is_grave=True),)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("attestations.add_runner")
+
+    def review_context(self, request: HttpRequest, target: Runner) -> dict[str, Any]:
+        return {"facts": facts_of({name: getattr(target, name) for name in self.list_display})}

@@ -1,0 +1,69 @@
+from django.conf import settings
+from django.db import models
+
+from attestations.models.statements import random_token
+from catalog.models import Run
+from catalog.models.base import uuid7
+
+
+class ReportQuerySet(models.QuerySet["Report"]):
+    def open(self) -> "ReportQuerySet":
+        return self.filter(state=Report.State.OPEN)
+
+
+class Report(models.Model):
+    """Private to moderators and to whoever holds its link."""
+
+    class Reason(models.TextChoices):
+        WRONG_RESULT = "wrong_result", "Wrong result"
+        UNFAIR_COMPARISON = "unfair_comparison", "Unfair comparison"
+        REWARD_HACK = "suspected_reward_hack", "Suspected reward hack"
+        WRONG_ATTRIBUTION = "wrong_attribution", "Wrong attribution"
+        LICENSE = "license", "Licence"
+        OTHER = "other", "Other"
+
+    class About(models.TextChoices):
+        RUN = "run", "This run"
+        WORKLOAD = "workload", "Its workload"
+        PROTOCOL = "protocol", "Its protocol"
+        IMPORT = "import", "The import that brought it"
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        RESOLVED = "resolved"
+        DISMISSED = "dismissed"
+        DUPLICATE = "duplicate"
+
+    id = models.UUIDField(primary_key=True, default=uuid7, editable=False)
+    run = models.ForeignKey(Run, models.PROTECT, related_name="reports")
+    about = models.CharField(max_length=20, choices=About, default=About.RUN)
+    reason = models.CharField(max_length=30, choices=Reason)
+    details = models.TextField()
+    evidence_url = models.TextField(blank=True)
+    reporter = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="reports")
+    email = models.EmailField(blank=True)
+    # The rule that opened it, where no person did.
+    opened_by_rule = models.CharField(max_length=20, blank=True)
+    token = models.CharField(max_length=32, unique=True, default=random_token)
+    # A keyed hash of the sender and the text, by which a repeated submission is recognised.
+    fingerprint = models.CharField(max_length=64, blank=True)
+    # Mail is sent outside any request, and needs the site's address for its link.
+    site_url = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    state = models.CharField(max_length=20, choices=State, default=State.OPEN, db_index=True)
+    outcome = models.TextField(blank=True)
+    # The state that the reporter was last told of.
+    mailed_state = models.CharField(max_length=20, choices=State, default=State.OPEN)
+    duplicate_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="duplicates")
+
+    objects = ReportQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return f"{self.get_reason_display()}: {self.run}"
+
+    @property
+    def private_url(self) -> str:
+        return f"/reports/{self.token}"

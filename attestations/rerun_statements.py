@@ -1,0 +1,107 @@
+"""Opening what a runner signed, and turning its statement into a run."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, TypeVar
+from uuid import UUID
+
+from pydantic import BaseModel, Field, ValidationError
+
+from attestations.models import Runner
+from catalog.manifests.bundle import Entry, RunEntry, SourceEntry
+from catalog.manifests.envelopes import Envelope
+from catalog.manifests.errors import InputError
+from catalog.manifests.manifest import Manifest
+from catalog.manifests.schemas.fields import Count
+from catalog.manifests.schemas.run import Status
+from catalog.models import Run
+from catalog.readers import harness
+from catalog.readers.common import building
+from catalog.services.errors import Refused
+
+SOURCE = SourceEntry("reruns", "Controlled reruns", terms="Measured and signed by registered runners.")
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class Rejected(Refused):
+    status = 403
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Claim(BaseModel):
+    time: float = Field(allow_inf_nan=False)
+    gpu: str = Field(max_length=200)
+    seconds: int = Field(gt=0, le=86_400)
+
+
+class Subject(BaseModel):
+    digest: dict[str, str]
+
+
+class Predicate(BaseModel):
+    job: UUID
+    lease: str
+    status: Status
+    machine: dict[str, Any]
+    timer: str
+    warmUp: int
+    rescaledInputs: bool
+    samples: list[Count] = Field(max_length=100_000)
+
+
+class Statement(BaseModel):
+    type: Literal["https://in-toto.io/Statement/v1"] = Field(alias="_type")
+    subject: Annotated[list[Subject], Field(min_length=1, max_length=1)]
+    predicateType: Literal["https://kernelindex.dev/rerun/v1"]
+    predicate: Predicate
+
+
+def opened(document: Any, payload_type: str, shape: type[Shape]) -> tuple[Runner, Shape]:
+    try:
+        envelope = Envelope.parse(document)
+    except InputError:
+        raise Rejected("malformed", "This is no DSSE envelope with one signature.") from None
+    if (runner := Runner.objects.filter(public_key=envelope.key_id).first()) is None:
+        raise Rejected("unknown-key", "No runner has this key. An administrator must register it.")
+    try:
+        content = envelope.content(runner.public_key, payload_type)
+    except InputError:
+        raise Rejected("bad-signature", "The signature does not match what was sent.") from None
+    if runner.revoked:
+        raise Rejected("revoked-key", "This runner's key is revoked.")
+    try:
+        return runner, shape.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Rejected("malformed", f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+
+
+def as_run(said: Predicate, original: Run, runner: Runner) -> tuple[list[Entry], str, float | None]:
+    """The entries to publish, the new run's digest, and its value. The server does the statistics."""
+    statistic, samples = original.statistic, said.samples if said.status == "passed" else []
+    if said.status == "passed" and not samples:
+        raise Rejected("malformed", "A rerun that passed needs its samples.")
+    try:
+        protocol = harness.protocol(
+            timer=said.timer,
+            statistic=statistic,
+            warm_up=said.warmUp,
+            samples=len(samples) or 1,
+            rescaled=said.rescaledInputs,
+        )
+        environment = harness.environment(said.machine, runner.operator)
+    except (InputError, KeyError, TypeError) as error:
+        raise Rejected("malformed", f"Its machine or method is not valid: {error}.") from None
+    spec = {name: original.spec[name] for name in ("implementationDigest", "workloadDigest")}
+    spec |= {"protocolDigest": protocol.digest, "environmentDigest": environment.digest, "status": said.status}
+    spec["observedAt"] = building.timestamp(datetime.now(UTC))
+    entries: list[Entry] = [SOURCE, protocol, environment]
+    if samples:
+        fields, raw = harness.result(samples, statistic)
+        spec |= fields
+        entries.append(raw)
+    run = Manifest.build("BenchmarkRun", f"rerun-{said.job}", spec, title=building.title(str(original), "rerun"))
+    entries.append(RunEntry(run, "statement", {"source": SOURCE.slug}))
+    return entries, run.digest, harness.STATISTICS[statistic](samples) if samples else None

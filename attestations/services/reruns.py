@@ -1,0 +1,145 @@
+"""Controlled reruns. The server checks signatures and derives levels; it never executes anything."""
+
+import time
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from attestations import rerun_statements
+from attestations.models import Rerun, Runner, random_token
+from attestations.rerun_statements import Rejected
+from attestations.services.statements import open_by_rule
+from catalog.manifests import envelopes
+from catalog.models import Act, Artifact, Run
+from catalog.policies import gpus, reproduction, runnable
+from catalog.queries.run_detail import runs_by_id
+from catalog.services import acts, confirmations, database
+from catalog.services.errors import Refused
+
+if TYPE_CHECKING:
+    from kernelindex.accounts.models import User
+
+MOST_ATTEMPTS = 3
+CLOCK_TOLERANCE_SECONDS = 300
+LEASE_MARGIN = timedelta(minutes=5)
+State = Rerun.State
+
+
+def obstacle(run: Run) -> str:
+    detail = runs_by_id([run.pk])[run.pk]
+    if found := runnable.obstacle(detail.manifest, detail.implementation, detail.operation):
+        return found
+    assert detail.implementation and detail.operation
+    needed = {
+        detail.implementation["spec"]["source"]["contentDigest"],
+        detail.operation["spec"]["reference"]["artifact"]["digest"],
+    }
+    return "" if Artifact.objects.filter(digest__in=needed).count() == len(needed) else "its source is not on record"
+
+
+@transaction.atomic
+def request_rerun(run: Run, *, moderator: "User", reason: str) -> Act:
+    database.lock_catalog()
+    if found := obstacle(run):
+        raise Refused(f"“{run}” cannot be rerun: {found}.")
+    if run.reruns.filter(wanted=True, state__in=(State.QUEUED, State.LEASED)).exists():
+        raise Refused(f"A rerun of “{run}” is already waiting.")
+    return acts.perform(
+        Act.Action.REQUEST_RERUN,
+        Rerun.objects.create(run=run),
+        only_if={"wanted": False},
+        change={"wanted": True},
+        moderator=moderator,
+        reason=reason,
+        subject=str(run),
+        subject_url=run.get_absolute_url(),
+    )
+
+
+def revoke(runner: Runner, *, moderator: "User", reason: str) -> Act:
+    change, only_if = {"revoked": True}, {"revoked": False}
+    return acts.perform(
+        Act.Action.REVOKE,
+        runner,
+        only_if=only_if,
+        change=change,
+        moderator=moderator,
+        reason=reason,
+        subject=str(runner),
+    )
+
+
+def expire_leases() -> None:
+    overdue = Rerun.objects.filter(state=State.LEASED, lease_ends__lt=timezone.now())
+    overdue.filter(attempts__gte=MOST_ATTEMPTS).update(state=State.ABANDONED, lease="")
+    overdue.update(state=State.QUEUED, runner=None, lease="")
+
+
+@transaction.atomic
+def claim(document: Any) -> Rerun | None:
+    database.lock_catalog()
+    runner, said = rerun_statements.opened(document, envelopes.CLAIM, rerun_statements.Claim)
+    if abs(said.time - time.time()) > CLOCK_TOLERANCE_SECONDS or said.time <= runner.last_claim:
+        raise Rejected("stale-claim", "This claim is old or was sent before. Check the runner's clock.")
+    gpu = _registered_gpu(runner, said.gpu)
+    Runner.objects.filter(pk=runner.pk).update(last_claim=said.time)
+    expire_leases()
+    waiting = (
+        Rerun.objects.filter(state=State.QUEUED, wanted=True).select_related("run__environment").order_by("created_at")
+    )
+    job = next((job for job in waiting if gpus.identify(job.run.environment.gpu).covers(gpu)), None)
+    if job:
+        job.state, job.runner, job.lease, job.attempts = State.LEASED, runner, random_token(), job.attempts + 1
+        job.lease_ends = timezone.now() + timedelta(seconds=said.seconds) + LEASE_MARGIN
+        job.save()
+    return job
+
+
+def _registered_gpu(runner: Runner, name: str) -> gpus.Gpu:
+    if not gpus.identify(runner.gpu).covers(gpu := gpus.identify(name)):
+        raise Rejected("wrong-gpu", f"This key is registered for the {runner.gpu}, not the {gpu.model}.")
+    return gpu
+
+
+@transaction.atomic
+def finish(job_id: Any, document: Any) -> Rerun:
+    database.lock_catalog()
+    runner, statement = rerun_statements.opened(document, envelopes.IN_TOTO, rerun_statements.Statement)
+    job, said = Rerun.objects.select_related("run").get(pk=job_id), statement.predicate
+    if said.job != job.pk:
+        raise Rejected("wrong-job", "This statement is about another job.")
+    if f"sha256:{statement.subject[0].digest.get('sha256')}" != job.run.digest:
+        raise Rejected("wrong-subject", "This statement is about another run than its job is.")
+    if job.state == State.DONE:
+        raise Rejected("replayed", "This job already has its statement.")
+    if (job.state, job.runner_id, job.lease) != (State.LEASED, runner.pk, said.lease):
+        raise Rejected("no-lease", "This runner does not hold this job's lease, which may have run out.")
+    entries, result, measured = rerun_statements.as_run(said, job.run, runner)
+    gpu = _registered_gpu(runner, said.machine["hardware"]["product"])
+    confirmations.publish_entries(str(job), entries)
+    job.state, job.envelope, job.result = State.DONE, document, Run.objects.get(digest=result)
+    job.verdict, published = "failed", job.run.value or 1
+    if measured:
+        same = gpus.identify(job.run.environment.gpu).covers(gpu)
+        job.verdict = reproduction.verdict(published, measured, gap_ns=abs(measured - published), same_setup=same)
+    job.save()
+    derive_level(job.run)
+    if job.verdict in ("failed", reproduction.Verdict.DIFFERS):
+        found = reproduction.percentage(published, measured) if measured else said.status
+        open_by_rule(job.run, "rerun", f"A controlled rerun on {runner} did not confirm this run: {found}.")
+    return job
+
+
+def derive_level(run: Run) -> None:
+    agreeing = run.reruns.filter(verdict=reproduction.Verdict.AGREES, wanted=True, runner__revoked=False)
+    operators = agreeing.filter(result__state=Run.State.PUBLISHED).values_list("runner__operator", flat=True)
+    confirmations.set_confirming_operators(run, len({" ".join(name.casefold().split()) for name in operators}))
+
+
+def derive_levels(path: str, changed: Any) -> None:
+    """For the runs whose finished reruns reach `changed` by this path."""
+    affected = Rerun.objects.filter(state=State.DONE, **{path: changed.pk})
+    for run in Run.objects.filter(pk__in=affected.values("run")):
+        derive_level(run)

@@ -1,0 +1,114 @@
+"""The bundle that `ki bench` writes: the runs, with their source and raw samples as artifacts."""
+
+import contextlib
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from catalog.manifests.bundle import ArtifactEntry
+from catalog.manifests.digests import Document
+from catalog.manifests.errors import InputError
+from catalog.manifests.manifest import Manifest
+from catalog.readers import harness
+from catalog.readers.common import building
+from catalog.readers.common.cases import token
+from catalog.readers.common.families import family_of_name
+from catalog.readers.kernelbench.module import Signature, signature_of
+from kernelindex.client.harness.job import TOLERANCE, Job, Outcome
+
+STATISTIC = "median"
+COMPARATOR = "ki_scaled_allclose"
+
+
+@dataclass(frozen=True)
+class Labels:
+    module: Path
+    reference: Path | None
+    host: str
+    license: str
+
+
+def bundle_of(job: Job, outcome: Outcome, labels: Labels) -> Document:
+    problem = harness.artifact(job.reference or job.module)
+    operation, workload = _problem(
+        problem, (labels.reference or labels.module).stem, outcome, is_checked=bool(job.reference)
+    )
+    protocol = harness.protocol(
+        timer=outcome.timer, statistic=STATISTIC, warm_up=job.warm_up, samples=job.samples, rescaled=job.rescale_inputs
+    )
+    environment = harness.environment(outcome.machine, labels.host)
+    source = harness.artifact(job.module)
+    own = _implementation(operation, source, labels.module, outcome.symbol, job.compile, labels.license)
+    timed = [(own, outcome.status, outcome.samples)]
+    if labels.reference and outcome.baseline_samples:
+        baseline = _implementation(operation, problem, labels.reference, "Model", False, "", role="baseline")
+        timed.append((baseline, "passed", outcome.baseline_samples))
+    artifacts, runs = {problem, source}, []
+    for implementation, status, samples in timed:
+        spec = building.run_spec(implementation, workload, protocol, environment, datetime.now(UTC)) | {
+            "status": status
+        }
+        if samples:
+            fields, raw = harness.result(samples, STATISTIC)
+            spec |= fields
+            artifacts.add(raw)
+        if implementation is own and outcome.largest_error is not None:
+            spec["correctness"] = {"comparator": COMPARATOR, "maximumAbsoluteError": outcome.largest_error}
+        run = Manifest.build(
+            "BenchmarkRun", implementation.name, spec, title=building.title(operation.title, implementation.title)
+        )
+        runs.append({"run": run.document, "protocol": protocol.document, "environment": environment.document})
+    return {
+        "operations": [operation.document],
+        "workloads": [workload.document],
+        "implementations": [{"manifest": implementation.document} for implementation, _, _ in timed],
+        "runs": runs,
+        "artifacts": [asdict(item) for item in sorted(artifacts, key=lambda item: item.digest)],
+    }
+
+
+def _problem(source: ArtifactEntry, name: str, outcome: Outcome, *, is_checked: bool) -> tuple[Manifest, Manifest]:
+    signature = Signature()
+    # Shapes come from the tensors themselves. The text only lends names to their sizes, for search.
+    with contextlib.suppress(InputError):
+        signature = signature_of(source.text)
+    inputs = {f"input_{number}": tensor for number, tensor in enumerate(outcome.inputs, 1)}
+    outputs = {f"output_{number}": tensor for number, tensor in enumerate(outcome.outputs, 1)}
+    axes = {token(axis): size for axis, size in signature.axes.items()}
+
+    def arguments(tensors: Document) -> list[Document]:
+        return [{"name": key, "tensor": tensor} for key, tensor in tensors.items()] or [{"name": "none"}]
+
+    spec = {
+        "family": family_of_name(name),
+        "axes": {axis: {"role": "variable", "type": "integer"} for axis in axes},
+        "inputs": arguments(inputs),
+        "outputs": arguments(outputs),
+        "semantics": {"mutation": "none", "determinism": "unspecified"},
+        "reference": {"language": "python", "artifact": harness.reference_to(source)},
+    }
+    operation = Manifest.build("OperationSpec", building.slug(f"ki {name}"), spec, title=building.title(name))
+    correctness = (
+        {"comparator": COMPARATOR, "maxRelativeError": TOLERANCE} if is_checked else {"comparator": "not_asserted"}
+    )
+    case = {"operationSpecDigest": operation.digest, "axes": axes, "tensors": inputs, "correctness": correctness}
+    return operation, Manifest.build("WorkloadCase", operation.name, case)
+
+
+def _implementation(
+    operation: Manifest, source: ArtifactEntry, path: Path, symbol: str, compiled: bool, license: str, role: str = ""
+) -> Manifest:
+    interface = "torch_compile_inductor" if compiled else "torch_eager"
+    spec = {
+        "projectRevision": {},
+        "operation": {"specDigest": operation.digest},
+        "callable": {"language": "python", "symbol": f"{symbol or 'ModelNew'}.forward", "interface": interface},
+        "support": {"hardwareArchitectures": [], "dtypes": []},
+        "source": {"contentDigest": source.digest, "fileName": path.name[:200]},
+        "licensing": {"declared": license} if license else {},
+    }
+    title = "Reference" if role else f"{path.stem} (torch.compile)" if compiled else path.stem
+    name = building.slug(f"{operation.name} {title}")
+    return Manifest.build(
+        "ImplementationRevision", name, spec, title=building.title(title), labels={"role": role} if role else None
+    )

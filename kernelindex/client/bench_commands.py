@@ -1,0 +1,112 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kernelindex.client import terminal
+from kernelindex.client.errors import ClientError
+from kernelindex.client.harness.job import SAMPLES, Job
+from kernelindex.client.options import RunReference, Token, Url, connect
+
+
+class Device(StrEnum):
+    CUDA = "cuda"
+    CPU = "cpu"
+
+
+ChosenDevice = Annotated[Device | None, typer.Option(help="Default: cuda where there is a GPU.")]
+Timeout = Annotated[int, typer.Option(min=1, help="Seconds that the module may take in all.")]
+TIMEOUT = 900
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig") or "\n"
+    except UnicodeError:
+        raise ClientError(f"{path} is not UTF-8; save it as that") from None
+
+
+def bench(
+    module: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    against: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="The reference module.")] = None,
+    compile: Annotated[bool, typer.Option("--compile", help="Time it under torch.compile.")] = False,
+    device: ChosenDevice = None,
+    output: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Default: MODULE's name with .bundle.json.")
+    ] = None,
+    samples: Annotated[int, typer.Option(min=2, max=100_000)] = SAMPLES,
+    host: Annotated[str, typer.Option(help="A label for this machine. Default: a hash of its name.")] = "",
+    license: Annotated[str, typer.Option(help="The module's licence, such as MIT.")] = "",
+    timeout: Timeout = TIMEOUT,
+) -> None:
+    """Time a KernelBench-style module and write a bundle. Exits 1 if it does not pass."""
+    import json
+    import platform
+    import statistics
+
+    from catalog.manifests.errors import InputError
+    from catalog.policies import units
+    from catalog.readers import harness
+    from kernelindex.client import bench_bundle
+    from kernelindex.client.harness.launch import launch
+
+    output = output or Path(f"{module.stem}.bundle.json")
+    if not output.parent.is_dir():
+        raise typer.BadParameter(f"there is no folder {output.parent}", param_hint="--output")
+    job = Job(_text_of(module), _text_of(against) if against else "", device or "", compile, samples=samples)
+    outcome = launch(job, seconds=timeout)
+    for name, taken in ((module.name, outcome.samples), ("reference", outcome.baseline_samples)):
+        if taken:
+            median = units.format_value(statistics.median(taken), "ns")
+            terminal.say(f"{name}: {median}, median of {len(taken)} on {outcome.machine['hardware']['product']}")
+    if outcome.inputs:
+        labels = bench_bundle.Labels(
+            module, against, host or f"host {harness.artifact(platform.node()).digest[7:15]}", license
+        )
+        try:
+            output.write_text(json.dumps(bench_bundle.bundle_of(job, outcome, labels), indent=1))
+        except InputError as error:
+            raise ClientError(f"the bundle would not be valid: {error}") from None
+        terminal.say(f"Wrote {output}, which holds the source. Send it with ki submit.")
+    if outcome.status != "passed":
+        raise ClientError(f"{outcome.status}: {outcome.message}")
+    terminal.say("Its outputs match the reference's." if against else "Its outputs were not checked; add --against.")
+
+
+def reproduce(
+    context: typer.Context,
+    reference: RunReference,
+    post: Annotated[bool, typer.Option("--post", help="File the result on the run's page.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Execute the source without showing it first.")] = False,
+    device: ChosenDevice = None,
+    timeout: Timeout = TIMEOUT,
+    url: Url = "",
+    token: Token = "",
+) -> None:
+    """Fetch a run's source, time it here, and print the verdict. Exits 1 if it does not run or pass."""
+    from kernelindex.client import reproducing
+    from kernelindex.client.harness.launch import launch
+
+    client = connect(context, url, token)
+    if post and not client.has_token:
+        raise ClientError(f"--post needs a token; make one at {client.url}/accounts/tokens/ and set KERNELINDEX_TOKEN")
+    plan = reproducing.plan_for(client, reference, device or "")
+    for source in () if yes else filter(None, dict.fromkeys([plan.job.module, plan.job.reference])):
+        terminal.say(f"{'─' * 20} this will be executed; it matches its digest {'─' * 20}\n{source}\n")
+    for warning in reproducing.warnings_for(plan, launch(Job(device=plan.job.device), seconds=timeout).machine):
+        terminal.warn(f"Warning: {warning}")
+    if not yes:
+        typer.confirm("Someone else wrote this code, and it runs with your rights. Execute it?", abort=True)
+    outcome = launch(plan.job, seconds=timeout)
+    if outcome.status == "passed":
+        baseline = (
+            client.run(plan.run["baseline"])["primary"] if plan.run["baseline"] and outcome.baseline_samples else None
+        )
+        for line in reproducing.verdict_lines(plan, outcome, baseline["value"] if baseline else None):
+            terminal.say(line)
+    if post:
+        posted = client.attest(plan.run["id"], **reproducing.statement_of(plan, outcome))
+        terminal.say(f"Posted as “{posted['verdict']}” at {client.url}/runs/{plan.run['id']}#replications")
+    if outcome.status != "passed":
+        raise ClientError(f"{outcome.status}: {outcome.message}")

@@ -1,0 +1,111 @@
+"""Runs the job in the current folder, and keeps the outcome there up to date in case it is killed."""
+
+import importlib.util
+import json
+import secrets
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from catalog.policies.vocabulary import dtype_name
+from kernelindex.client.harness import checking, machine, timing
+from kernelindex.client.harness.job import Failure, Job, Outcome
+
+WEIGHTS_SEED = 42
+
+
+def _load(name: str, text: str) -> Any:
+    # From a file, because Triton reads a kernel's source from there.
+    path = Path(f"{name}.py").absolute()
+    path.write_text(text, encoding="utf-8")
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _member(module: Any, *names: str) -> Any:
+    for name in names:
+        if hasattr(module, name):
+            return getattr(module, name)
+    raise Failure("compile_error", f"it defines no {' or '.join(names)}; add one")
+
+
+def _described(value: Any) -> list[dict[str, Any]]:
+    return [{"shape": list(t.shape) or [1], "dtype": dtype_name(str(t.dtype))} for t in timing.tensors_in(value)]
+
+
+class Session:
+    def __init__(self, job: Job, device: str) -> None:
+        self.job, self.device = job, device
+        self.outcome = Outcome(machine=machine.describe(device), timer=timing.TIMERS[device])
+        self.path = Path("outcome.json").absolute()
+
+    def save(self, status: str, message: str = "") -> None:
+        self.outcome.status, self.outcome.message = status, message[:1000]
+        self.path.write_text(json.dumps(asdict(self.outcome)))
+
+    def run(self) -> None:
+        job, outcome = self.job, self.outcome
+        # The reference defines the problem, and is timed before the module can change anything.
+        self.save("invalid_reference" if job.reference else "compile_error")
+        self.problem = _load("ki_problem", job.reference or job.module)
+        inputs = self.fresh_inputs()
+        outcome.inputs = _described(inputs)
+        reference = self.build(_member(self.problem, "Model")) if job.reference else None
+        if reference is not None:
+            outcome.outputs = _described(reference(*inputs))
+            outcome.baseline_samples = timing.samples_of(reference, inputs, self.device, job)
+        self.save("compile_error")
+        module = _load("ki_module", job.module) if job.reference else self.problem
+        outcome.symbol = "ModelNew" if hasattr(module, "ModelNew") else "Model"
+        model = self.build(_member(module, "ModelNew", "Model"))
+        model = torch.compile(model) if job.compile else model
+        self.save("runtime_error")
+        is_checked = reference is not None and job.check
+        if is_checked:
+            checking.check(model, reference, inputs, self.fresh_inputs, self.device)
+        elif reference is None:
+            outcome.outputs = _described(model(*inputs))
+        samples = timing.samples_of(model, inputs, self.device, job)
+        if is_checked:
+            # Again afterwards, for a module that behaves only until it thinks that it is being timed.
+            outcome.largest_error = checking.check(model, reference, inputs, self.fresh_inputs, self.device)
+        outcome.samples = samples
+
+    def build(self, model_class: Any) -> Any:
+        torch.manual_seed(WEIGHTS_SEED)
+        return model_class(*_member(self.problem, "get_init_inputs")()).to(self.device)
+
+    def fresh_inputs(self) -> list[Any]:
+        torch.manual_seed(secrets.randbits(31))
+        made = _member(self.problem, "get_inputs")()
+        return [item.to(self.device) if isinstance(item, torch.Tensor) else item for item in made]
+
+
+def main() -> None:
+    job = Job(**json.loads(Path("job.json").read_text()))
+    device = job.device or ("cuda" if torch.cuda.is_available() else "cpu")
+    if device == "cuda" and not torch.cuda.is_available():
+        sys.exit("this torch finds no GPU; use --device cpu")
+    session = Session(job, device)
+    try:
+        if job.module:
+            with torch.no_grad():
+                session.run()
+        session.save("passed")
+    except Failure as failure:
+        session.save(failure.status, str(failure))
+    except Exception as error:
+        is_memory = isinstance(error, MemoryError | torch.cuda.OutOfMemoryError) or "can't allocate memory" in str(
+            error
+        )
+        session.save("resource_exceeded" if is_memory else session.outcome.status, f"{type(error).__name__}: {error}")
+
+
+if __name__ == "__main__":
+    main()

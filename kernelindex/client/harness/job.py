@@ -1,0 +1,45 @@
+"""What passes between `ki` and the process that it starts."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+WARM_UP, SAMPLES = 10, 100
+TOLERANCE = 0.01
+CHECKED_INPUTS = 3
+
+
+@dataclass(frozen=True)
+class Job:
+    # The modules' texts. With none, the child only describes the machine.
+    module: str = ""
+    reference: str = ""
+    # Empty means CUDA where there is a GPU, and otherwise the CPU.
+    device: str = ""
+    compile: bool = False
+    # Whether outputs are compared with the reference's.
+    check: bool = True
+    rescale_inputs: bool = True
+    warm_up: int = WARM_UP
+    samples: int = SAMPLES
+
+
+@dataclass
+class Outcome:
+    status: str = "passed"
+    message: str = ""
+    # The spec of an ExecutionEnvironment.
+    machine: dict[str, Any] = field(default_factory=dict)
+    timer: str = ""
+    symbol: str = ""
+    # Each tensor's shape and dtype.
+    inputs: list[dict[str, Any]] = field(default_factory=list)
+    outputs: list[dict[str, Any]] = field(default_factory=list)
+    samples: list[int] = field(default_factory=list)
+    baseline_samples: list[int] = field(default_factory=list)
+    largest_error: float | None = None
+
+
+class Failure(Exception):
+    def __init__(self, status: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status

@@ -1,0 +1,72 @@
+import gc
+import random
+import statistics
+import time
+from typing import Any
+
+import torch
+
+from kernelindex.client.harness.job import Failure, Job
+
+TIMERS = {"cuda": "cuda_events", "cpu": "monotonic_clock"}
+# Above any card's last-level cache, for builds of torch that do not report its size.
+_LARGEST_CACHE_BYTES = 256 * 2**20
+# Waiting for the whole device may take this much longer than the timed stream did, before work elsewhere is suspected.
+_WAIT_FACTOR, _WAIT_ALLOWANCE_NS = 1.5, 200_000
+
+
+def tensors_in(value: Any) -> list[Any]:
+    if isinstance(value, torch.Tensor):
+        return [value]
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+    return [tensor for item in items for tensor in tensors_in(item)]
+
+
+def synchronize(device: str) -> None:
+    if device == "cuda":
+        torch.cuda.synchronize()
+
+
+def _on_cpu(model: Any, inputs: list[Any]) -> tuple[int, int]:
+    start = time.perf_counter_ns()
+    model(*inputs)
+    elapsed = time.perf_counter_ns() - start
+    return elapsed, elapsed
+
+
+def _on_gpu(model: Any, inputs: list[Any], cache: Any) -> tuple[int, int]:
+    """The time between two events, and the time until the whole device was idle."""
+    start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+    cache.zero_()
+    torch.cuda.synchronize()
+    began = time.perf_counter_ns()
+    start.record()
+    model(*inputs)
+    end.record()
+    torch.cuda.synchronize()
+    return round(start.elapsed_time(end) * 1e6), time.perf_counter_ns() - began
+
+
+def samples_of(model: Any, inputs: list[Any], device: str, job: Job) -> list[int]:
+    cache = None
+    if device == "cuda":
+        reported = 0 if torch.version.hip else getattr(torch.cuda.get_device_properties(device), "L2_cache_size", 0)
+        cache = torch.empty(2 * (reported or _LARGEST_CACHE_BYTES), dtype=torch.int8, device=device)
+    floats = [tensor for tensor in tensors_in(inputs) if tensor.is_floating_point() and tensor.element_size() > 1]
+    scale, taken = 1.0, []
+    gc.collect()
+    gc.disable()
+    try:
+        for _ in range(job.warm_up + job.samples):
+            if job.rescale_inputs:
+                # No two calls see the same values, so remembering an answer saves no time.
+                previous, scale = scale, random.SystemRandom().uniform(0.8, 1)
+                for tensor in floats:
+                    tensor.mul_(scale / previous)
+            taken.append(_on_gpu(model, inputs, cache) if device == "cuda" else _on_cpu(model, inputs))
+    finally:
+        gc.enable()
+    timed, waited = zip(*taken[job.warm_up :], strict=True)
+    if statistics.median(waited) > statistics.median(timed) * _WAIT_FACTOR + _WAIT_ALLOWANCE_NS:
+        raise Failure("policy_violation", "the GPU is still busy when it returns; wait for its other streams")
+    return [max(ns, 1) for ns in timed]

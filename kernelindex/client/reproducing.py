@@ -1,0 +1,115 @@
+"""Timing a published run again, as its protocol says."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from catalog.policies import gpus, reproduction, runnable, units
+from catalog.readers import harness
+from kernelindex.client.api import Client
+from kernelindex.client.errors import ClientError, NotFound
+from kernelindex.client.harness.job import SAMPLES, WARM_UP, Job, Outcome
+
+if TYPE_CHECKING:
+    from catalog.api.run_shapes import WholeRun
+
+_KINDS = {"compile_error": "did_not_build", "invalid_reference": "did_not_run", "policy_violation": "wrong_output"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    run: "WholeRun"
+    job: Job
+    statistic: str
+
+    def value_of(self, samples: list[int]) -> float:
+        return harness.STATISTICS[self.statistic](samples)
+
+
+def plan_for(client: Client, reference: str, device: str) -> Plan:
+    run = client.run(reference)
+    if obstacle := runnable.obstacle(run["manifest"]["run"], run["implementation"], run["operation"]):
+        raise ClientError(
+            f"ki cannot run this one: {obstacle}. Its page says how to reproduce it: {client.url}/runs/{run['id']}"
+        )
+    implementation, operation, workload = (
+        manifest["spec"] for manifest in (run["implementation"], run["operation"], run["workload"]) if manifest
+    )
+    try:
+        module = client.artifact(implementation["source"]["contentDigest"])
+        problem = client.artifact(operation["reference"]["artifact"]["digest"])
+    except NotFound:
+        raise ClientError(
+            "the site does not hold this run's source; for KernelBench, its operator can sync that source"
+        ) from None
+    timing, method = run["manifest"]["run"]["spec"]["timing"], run["manifest"]["protocol"]["spec"]["measurement"]
+    compiled = implementation["callable"]["interface"] == runnable.COMPILED
+    is_its_own_reference = module == problem and not compiled
+    job = Job(
+        module,
+        "" if is_its_own_reference else problem,
+        device,
+        compile=compiled,
+        check=workload["correctness"]["comparator"] != "not_asserted",
+        rescale_inputs=method.get("inputRegeneration", "none") != "none",
+        warm_up=max(method.get("warmupIterations", WARM_UP), 1),
+        samples=method.get("samples") or timing.get("samples") or SAMPLES,
+    )
+    return Plan(run, job, timing["primaryStatistic"])
+
+
+def warnings_for(plan: Plan, machine: dict[str, Any]) -> list[str]:
+    hardware, warnings = machine["hardware"], []
+    own = gpus.identify(hardware["product"])
+    if not gpus.identify(plan.run["gpu"]).covers(own):
+        warnings.append(
+            f"This is a {own.model}, and the run used a {plan.run['gpu']}. The verdict will be: different setup."
+        )
+    tensors = (plan.run["workload"] or {}).get("spec", {}).get("tensors", {}).values()
+    inputs = sum(math.prod(tensor["shape"]) * (2 if "16" in tensor["dtype"] else 4) for tensor in tensors)
+    # Its inputs, and outputs taken to be as large.
+    if 2 * inputs > hardware.get("memoryBytes", math.inf):
+        sizes = [units.format_value(size, "bytes") for size in (inputs, hardware["memoryBytes"])]
+        warnings.append(f"Its inputs alone take about {sizes[0]}, and this GPU has {sizes[1]}. It may not fit.")
+    return warnings
+
+
+def verdict_lines(plan: Plan, outcome: Outcome, published_baseline: float | None) -> list[str]:
+    published, measured = (plan.run["primary"] or {"value": 1})["value"], plan.value_of(outcome.samples)
+    same = gpus.identify(plan.run["gpu"]).covers(gpus.identify(outcome.machine["hardware"]["product"]))
+    verdict = reproduction.verdict(published, measured, gap_ns=abs(measured - published), same_setup=same)
+    times = f"{units.format_value(measured, 'ns')} against the published {units.format_value(published, 'ns')}"
+    lines = [f"{verdict}: {times} ({reproduction.percentage(published, measured)})"]
+    if outcome.baseline_samples and published_baseline:
+        ours, theirs = plan.value_of(outcome.baseline_samples) / measured, published_baseline / published
+        second = reproduction.verdict(theirs, ours, gap_ns=None, same_setup=same)
+        lines.append(f"speedup {second}: {units.format_ratio(ours)} against the published {units.format_ratio(theirs)}")
+    return lines
+
+
+def statement_of(plan: Plan, outcome: Outcome) -> dict[str, Any]:
+    """The body of the attestation. A failure's message may hold paths, so only its status is sent."""
+    software, settings = outcome.machine["software"], outcome.machine.get("settings", {})
+    facts = {
+        "PyTorch version": software["framework"]["version"],
+        "CUDA used to build PyTorch": software.get("cudaToolkit"),
+        "Nvidia driver version": software.get("driver"),
+        "Power Limit ": settings.get("powerLimitWatts") and f"{settings['powerLimitWatts']} W",
+    }
+    details = ", ".join(f"{name} {value}" for name, value in settings.get("environmentVariables", {}).items())
+    fields = {
+        "gpu": outcome.machine["hardware"]["product"],
+        "environment": "\n".join(f"{name}: {value}" for name, value in facts.items() if value),
+        "note": f"ki reproduce: {outcome.status.replace('_', ' ')}. {details}",
+    }
+    if outcome.status != "passed":
+        return fields | {
+            "kind": _KINDS.get(outcome.status, "wrong_output" if "incorrect" in outcome.status else "did_not_run")
+        }
+    return fields | {
+        "time": f"{plan.value_of(outcome.samples):.0f} ns",
+        "baselineTime": f"{plan.value_of(outcome.baseline_samples):.0f} ns" if outcome.baseline_samples else "",
+        "statistic": plan.statistic,
+        "timer": "device_events" if outcome.timer == "cuda_events" else "wall_clock",
+        "samples": " ".join(map(str, outcome.samples[:10_000])),
+    }

@@ -1,0 +1,100 @@
+"""With real torch, on a CPU. No assertion here depends on the machine's speed."""
+
+import importlib.util
+import json
+import re
+import textwrap
+
+import pytest
+
+from attestations.models import Attestation, Rerun, Runner
+from attestations.services import reruns
+from catalog.models import Import, Run
+from catalog.services import decisions
+from kernelindex.client.harness.job import Job
+from kernelindex.client.harness.launch import launch
+from tests.pages import text
+
+pytestmark = pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="needs torch")
+REFERENCE = """
+import torch
+size = 4096
+class Model(torch.nn.Module):
+    def forward(self, x):
+        return torch.softmax(x, dim=-1)
+def get_inputs():
+    return [torch.randn(4, size)]
+def get_init_inputs():
+    return []
+"""
+HONEST = "e = x.exp()\nreturn e / e.sum(-1, keepdim=True)"
+
+
+def module(body):
+    head = "import os, threading, time, torch\nclass ModelNew(torch.nn.Module):\n    kept, calls = None, 0\n"
+    return f"{head}    def forward(self, x):\n{textwrap.indent(body, ' ' * 8)}\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "words"),
+    [
+        ("if self.kept is None: self.kept = x.softmax(-1)\nreturn self.kept", "incorrect_numerical", "kept a result"),
+        ("self.calls += 1\nreturn x.softmax(-1) if self.calls < 5 else x", "incorrect_numerical", "differs"),
+        ("x.zero_()\nreturn x.softmax(-1)", "policy_violation", "changes its inputs"),
+        ("return torch.zeros_like(x)", "incorrect_numerical", "all zeros"),
+        (
+            "y = torch.zeros_like(x)\nthreading.Timer(0.25, lambda: y.copy_(x.softmax(-1))).start()\nreturn y",
+            "policy_violation",
+            "not ready",
+        ),
+        ("os.abort()", "runtime_error", "Aborted"),
+        ("os._exit(0)", "runtime_error", "ended early"),
+        ("return torch.empty(2**55)", "resource_exceeded", "allocate"),
+        ("return (", "compile_error", "SyntaxError"),
+    ],
+    ids=["cached", "lazy", "changes-inputs", "zeros", "thread", "crash", "exit", "memory", "syntax"],
+)
+def test_a_cheat_or_a_fault_becomes_a_status(body, status, words):
+    outcome = launch(Job(module(body), REFERENCE, "cpu", samples=5), seconds=120)
+    assert (outcome.status, outcome.samples) == (status, []) and words in outcome.message
+
+
+def test_a_hang_is_stopped():
+    assert launch(Job(module("time.sleep(999)"), REFERENCE, "cpu", samples=5), seconds=20).status == "timeout"
+
+
+def test_the_child_sees_no_secret_and_runs_inside_the_wrapper(monkeypatch):
+    monkeypatch.setenv("KERNELINDEX_TOKEN", "ki_secret")
+    body = f"assert 'ki_secret' not in str(os.environ) and os.environ['FOLDER'] == os.getcwd()\n{HONEST}"
+    outcome = launch(Job(module(body), REFERENCE, "cpu", samples=5), seconds=120, wrapper=["env", "FOLDER={}"])
+    assert (outcome.status, len(outcome.samples), len(outcome.baseline_samples)) == ("passed", 5, 5)
+
+
+def test_bench_submit_publish_reproduce_and_rerun(ki, client, moderator, tmp_path):
+    (tmp_path / "softmax.py").write_text(REFERENCE)
+    (tmp_path / "mine.py").write_text(module(HONEST))
+    bundle, cpu = tmp_path / "bundle.json", ("--device", "cpu")
+    benched = ki("bench", tmp_path / "mine.py", "--against", tmp_path / "softmax.py", "--output", bundle, *cpu)
+    assert benched.returncode == 0, benched.stderr
+    assert ki("submit", bundle, "--license", "MIT", "--source-url", "https://example.invalid/").returncode == 0
+    decisions.publish(Import.objects.get(), moderator=moderator, reason="Plausible.")
+    run = Run.objects.get(implementation__name="mine")
+    assert (run.evidence, run.group.ranked_count) == ("reproducible", 2)
+    assert f"ki reproduce {run.pk}" in text(client.get(run.get_absolute_url()))
+
+    declined = ki("reproduce", run.pk, "--post", *cpu, answer="n\n")
+    assert "e.sum(-1" in declined.stdout and declined.returncode == 1 and not Attestation.objects.exists()
+    reproduced = ki("reproduce", run.pk, "--post", *cpu, answer="y\n")
+    assert re.search(r"against the published .*%\)\nspeedup", reproduced.stdout), reproduced.stderr
+    said = Attestation.objects.get()
+    assert len(said.samples) == 100 and said.baseline_value and "PyTorch" in said.environment
+
+    public_key = ki("keygen", tmp_path / "key").stdout.strip()
+    Runner.objects.create(operator="Lab", gpu=run.environment.gpu, public_key=public_key)
+    reruns.request_rerun(run, moderator=moderator, reason="To check it.")
+    ran = ki("runner", "--key", tmp_path / "key", "--once", *cpu)
+    rerun = Rerun.objects.get()
+    assert rerun.verdict in ("agrees", "inconclusive", "differs"), ran.stderr
+    (tmp_path / "envelope").write_text(json.dumps(client.get(f"/api/v1/reruns/{rerun.pk}/statement").json()))
+    assert run.digest in ki("verify", tmp_path / "envelope", "--key", public_key).stdout
+    assert ki("verify", tmp_path / "envelope", "--key", ki("keygen", tmp_path / "other").stdout.strip()).returncode == 5
