@@ -19,7 +19,7 @@ lint: .venv/.development
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
 
 bench: .venv/.runtime
-	$(BIN)/python -m benchmarks $(ARGS)
+	benchmarks/all $(ARGS)
 
 # Needs uv. The pins name no index, so that each user's own pip configuration decides where packages come from.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml

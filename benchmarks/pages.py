@@ -1,6 +1,7 @@
 """Times requests through the whole WSGI application, middleware and compression included, without a socket."""
 
 import io
+import math
 import random
 import statistics
 import time
@@ -9,16 +10,20 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from django.core.wsgi import get_wsgi_application
+from django.test import Client
 
 from catalog.models import Group, Operation, Run
 from catalog.policies.vocabulary import operation_words
 from catalog.policies.workloads import unpacked_parameters
+from catalog.queries.paging import PAGE_SIZE
+from catalog.views.sitemaps import Addresses
+from kernelindex.accounts.models import User
 
 REQUESTS = 300
 ASSETS = ["/static/kernelindex/site.css", "/static/kernelindex/site.js"]
 
 
-def request(application: Any, address: str) -> tuple[float, int]:
+def request(application: Any, address: str, cookie: str = "") -> tuple[float, int]:
     """Milliseconds and compressed bytes."""
     path, _, query = address.partition("?")
     environ = {
@@ -27,6 +32,7 @@ def request(application: Any, address: str) -> tuple[float, int]:
         "QUERY_STRING": query,
         "HTTP_HOST": "localhost",
         "HTTP_ACCEPT_ENCODING": "gzip",
+        "HTTP_COOKIE": cookie,
         "REMOTE_ADDR": "127.0.0.1",
         "wsgi.url_scheme": "http",
         "wsgi.input": io.BytesIO(),
@@ -42,9 +48,19 @@ def request(application: Any, address: str) -> tuple[float, int]:
     return elapsed * 1000, size
 
 
-def _sample(values: Any) -> list[Any]:
+def _sample(values: Any, count: int = REQUESTS) -> list[Any]:
     values = sorted(values)
-    return random.Random(0).sample(values, min(REQUESTS, len(values)))
+    return random.Random(0).sample(values, min(count, len(values)))
+
+
+def run_pages(count: int) -> list[str]:
+    return [f"/runs/{pk}" for pk in _sample(Run.objects.values_list("pk", flat=True), count)]
+
+
+def _moderators_cookie() -> str:
+    client = Client()
+    client.force_login(User.objects.create_user("benchmark", is_superuser=True))
+    return f"sessionid={client.cookies['sessionid'].value}"
 
 
 def _questions() -> list[str]:
@@ -61,10 +77,13 @@ def _questions() -> list[str]:
 
 
 def cases() -> Iterator[tuple[str, list[str]]]:
-    runs = _sample(Run.objects.values_list("pk", flat=True))
+    runs = run_pages(REQUESTS)
+    oldest = Run.objects.order_by("pk").values_list("pk", flat=True)[PAGE_SIZE]
+    largest = Group.objects.order_by("-run_count")[0]
     yield "Bare Django view (`/healthz`)", ["/healthz"] * REQUESTS
-    yield "Run page, first view", [f"/runs/{pk}" for pk in runs]
-    yield "Run in JSON, first request", [f"/api/v1/runs/{pk}" for pk in runs]
+    yield "Run page, first view", runs
+    yield "Run page, repeated", runs[:1] * REQUESTS
+    yield "Run in JSON, first request", [f"/api/v1{address}" for address in runs]
     yield "Group's board", [f"/groups/{key}" for key in _sample(Group.objects.values_list("key", flat=True))]
     yield (
         "Operation page",
@@ -74,16 +93,22 @@ def cases() -> Iterator[tuple[str, list[str]]]:
     yield "Leaderboards", ["/leaderboards"] * 30
     yield "Records", ["/records"] * 30
     yield "Run list", ["/runs"] * 30
+    yield "Last page of the run list", [f"/runs?cursor={oldest}"] * 10
+    yield "Largest board", [largest.get_absolute_url()] * 10
+    yield "Last page of the sitemap", [f"/sitemap-runs.xml?p={math.ceil(Run.objects.count() / Addresses.limit)}"] * 10
+    yield "Admin's run list", ["/admin/catalog/run/"] * 10
     yield "Home page", ["/"] * 30
 
 
 def report() -> Iterator[str]:
     application = get_wsgi_application()
+    moderator = _moderators_cookie()
     assets = sum(request(application, address)[1] for address in ASSETS)
     yield "| Request | Median | 95th percentile | Largest, gzipped, with CSS and script |\n|---|---|---|---|"
     for name, addresses in cases():
         # The first request of a kind compiles its templates, once in a process's life.
-        request(application, addresses[0])
-        times, sizes = zip(*(request(application, address) for address in addresses[1:]), strict=True)
+        cookie = moderator if addresses[0].startswith("/admin/") else ""
+        request(application, addresses[0], cookie)
+        times, sizes = zip(*(request(application, address, cookie) for address in addresses[1:]), strict=True)
         slow = sorted(times)[int(len(times) * 0.95)]
         yield f"| {name} | {statistics.median(times):.1f} ms | {slow:.1f} ms | {(max(sizes) + assets) / 1000:.0f} kB |"

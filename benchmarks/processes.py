@@ -4,6 +4,8 @@ import sys
 import time
 from dataclasses import dataclass
 
+COMMAND = [sys.executable, "-c", "from kernelindex.cli import main; main()"]
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -15,7 +17,7 @@ class Usage:
 def kernelindex(*arguments: str) -> Usage:
     """Runs a command as a user would, so its time includes starting Python and Django."""
     start = time.perf_counter()
-    command = [sys.executable, "-c", "from kernelindex.cli import main; main()", *arguments]
+    command = [*COMMAND, *arguments]
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     assert process.stdout
     output = process.stdout.read()

@@ -12,6 +12,8 @@ from catalog.policies import noise, workloads
 
 # KernelBench's fast_p is the share of all cases in which the speedup exceeds p.
 FAST_P = (0, 0.5, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 2.5, 3)
+# Those that cover the most cases. A competition can have thousands that each ran once.
+MOST_SCORED = 50
 
 
 class Entrant(noise.Measured, Protocol):
@@ -53,7 +55,7 @@ def scores(cases: Iterable[Case], total: int) -> Document:
             by_name[name].append(gap)
     rows = [_score(name, gaps, total) for name, gaps in by_name.items()]
     rows.sort(key=lambda row: (-row["measured"], -row["speedup"], row["name"]))
-    return {"cases": total, "baselines": sorted(baselines - {""}), "implementations": rows}
+    return {"cases": total, "baselines": sorted(baselines - {""})[:MOST_SCORED], "implementations": rows[:MOST_SCORED]}
 
 
 def _score(name: str, gaps: list[noise.Gap], total: int) -> Document:

@@ -30,6 +30,14 @@ def prepare_for_bulk_writes() -> None:
             cursor.execute("PRAGMA cache_size = -131072")
 
 
+def update_statistics() -> None:
+    """Inside one long import, PostgreSQL would otherwise go on planning for the tables as they were before it."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            tables = ("run", "group", "workload", "implementation", "operationspec", "import")
+            cursor.execute(f"ANALYZE {', '.join(f'catalog_{table}' for table in tables)}")
+
+
 def batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(itertools.islice(iterator, size)):
@@ -56,8 +64,18 @@ def insert(model: type[models.Model], rows: Sequence[Columns]) -> None:
     fields = [field for field in model._meta.concrete_fields if field.attname in rows[0] or not field.primary_key]
     defaults = {field.attname: field.get_default() for field in fields if field.attname not in rows[0]}
     names = ", ".join(f'"{field.column}"' for field in fields)
-    sql = f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES ({", ".join(["%s"] * len(fields))})'
-    _execute(sql, fields, [defaults | row for row in rows])
+    values = _stored_values(fields, [defaults | row for row in rows])
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with (
+                connection.wrap_database_errors,
+                cursor.copy(f'COPY "{model._meta.db_table}" ({names}) FROM STDIN') as copy,
+            ):
+                for row in values:
+                    copy.write_row(row)
+        else:
+            slots = ", ".join(["%s"] * len(fields))
+            cursor.executemany(f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES ({slots})', values)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,11 +105,12 @@ def apply(pending: Iterable[Change]) -> int:
             fields = {field.attname: field for field in model._meta.concrete_fields}
             assignments = ", ".join(f'"{fields[column].column}" = %s' for column in columns)
             sql = f'UPDATE "{model._meta.db_table}" SET {assignments} WHERE id = %s'
-            _execute(sql, [fields[column] for column in (*columns, "id")], rows)
+            with connection.cursor() as cursor:
+                cursor.executemany(sql, _stored_values([fields[column] for column in (*columns, "id")], rows))
     return count
 
 
-def _execute(sql: str, fields: list[Any], rows: Sequence[Columns]) -> None:
+def _stored_values(fields: list[Any], rows: Sequence[Columns]) -> list[tuple[Any, ...]]:
     database = connections[DEFAULT_DB_ALIAS]
     columns = []
     for field in fields:
@@ -100,5 +119,4 @@ def _execute(sql: str, fields: list[Any], rows: Sequence[Columns]) -> None:
         if type(stored_as).__name__ not in {*_STORED_AS_GIVEN, "BigAutoField"}:
             values = [None if value is None else stored_as.get_db_prep_save(value, database) for value in values]
         columns.append(values)
-    with database.cursor() as cursor:
-        cursor.executemany(sql, list(zip(*columns, strict=True)))
+    return list(zip(*columns, strict=True))

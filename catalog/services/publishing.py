@@ -39,6 +39,8 @@ def publish(staged: Import, progress: Progress = lambda _: None) -> None:
     publish_definitions(staged)
     _complete_earlier_runs()
     added = _publish_runs(staged, progress)
+    if added >= database.BATCH_SIZE:
+        database.update_statistics()
     standings.refresh(staged.runs.all())
     for items in read_chunks(staged, "statement"):
         for restore in RESTORE_STATEMENTS:
@@ -60,7 +62,7 @@ def _complete_earlier_runs() -> None:
 
 
 def _publish_runs(staged: Import, progress: Progress) -> int:
-    added = 0
+    added = analysed = 0
     successors: dict[str, str] = {}
     source_id = cache(ensure_source)
     for chunk in read_chunks(staged, "BenchmarkRun"):
@@ -82,6 +84,9 @@ def _publish_runs(staged: Import, progress: Progress) -> int:
         database.insert(Run, rows)
         added += len(rows)
         successors |= {item["digest"]: by for item in items if (by := item["kept"].get("superseded_by"))}
+        if added >= 4 * analysed + database.BATCH_SIZE:
+            database.update_statistics()
+            analysed = added
         progress(f"published {added:,} runs")
     ids = database.lookup(Run, "digest", successors.values())
     for digest, successor in successors.items():
