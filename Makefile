@@ -9,7 +9,7 @@ run: .venv/.runtime
 	$(BIN)/python manage.py serve --host $(HOST) --port $(PORT)
 
 test: .venv/.development
-	$(BIN)/python -m pytest -n 2 $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
 
 lint: .venv/.development
 	$(BIN)/ruff check .

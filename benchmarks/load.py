@@ -52,4 +52,5 @@ def report(addresses: list[str], seconds: int) -> str:
     finally:
         server.terminate()
         server.wait()
-    return f"{served / seconds:.0f} run pages a second for {seconds} s, with {failed} errors. The largest worker held {memory}."
+    rate = f"{served / seconds:.0f} run pages a second for {seconds} s, with {failed} errors"
+    return f"{rate}. The largest worker held {memory}."

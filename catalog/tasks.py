@@ -4,7 +4,7 @@ from celery import shared_task
 from django.db import transaction
 
 from catalog.models import Import
-from catalog.services import exporting, intake, preview
+from catalog.services import decisions, exporting, intake, preview
 
 
 def enqueue(task: Any, *arguments: str) -> None:
@@ -14,7 +14,14 @@ def enqueue(task: Any, *arguments: str) -> None:
 
 @shared_task
 def read_import(import_id: str) -> None:
-    intake.read_queued(Import.objects.get(pk=import_id))
+    for queued in Import.objects.filter(pk=import_id):
+        intake.read_queued(queued)
+
+
+@shared_task
+def publish_import(import_id: str) -> None:
+    for approved in Import.objects.filter(pk=import_id):
+        decisions.publish_approved(approved)
 
 
 @shared_task

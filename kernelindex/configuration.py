@@ -50,7 +50,8 @@ def url_with(*schemes: str) -> Callable[[str], str]:
 
 
 def postgresql(text: str) -> dict[str, Any]:
-    return dict(environ.Env.db_url_config(url_with("postgres", "postgresql")(text)))
+    database = dict(environ.Env.db_url_config(url_with("postgres", "postgresql")(text)))
+    return database | {"OPTIONS": {"connect_timeout": 5, **database.get("OPTIONS", {})}}
 
 
 def smtp(text: str) -> dict[str, Any]:

@@ -1,6 +1,10 @@
 """Error pages. Under /api/ each is a problem document, and after a form each hands back what was typed."""
 
+import errno
+import sys
+
 from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
@@ -33,6 +37,14 @@ def expired_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    error = sys.exception()
+    if isinstance(error, OperationalError | InterfaceError) or (
+        isinstance(error, OSError) and error.errno == errno.ENOSPC
+    ):
+        detail = "The site's storage is busy, full or out of reach. Nothing was saved. Try again in a minute."
+        response = error_response(request, 503, "Not available just now", detail)
+        response["Retry-After"] = "30"
+        return response
     return error_response(request, 500, "Something went wrong", "The fault is ours and was logged. Try again shortly.")
 
 

@@ -24,6 +24,26 @@ if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 TRUSTED_PROXIES = setting("KERNELINDEX_TRUSTED_PROXIES", parse.count, 0)
+if TRUSTED_PROXIES:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+_is_public = SITE_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _is_public
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+SECURE_HSTS_SECONDS = setting("KERNELINDEX_HSTS_SECONDS", parse.count, 365 * 86_400 if _is_public else 0)
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = setting("KERNELINDEX_HSTS_SUBDOMAINS", parse.switch, _is_public)
+REQUIRE_TWO_FACTORS = setting("KERNELINDEX_REQUIRE_TWO_FACTORS", parse.switch, _is_public)
+METRICS_TOKEN = setting("KERNELINDEX_METRICS_TOKEN", str, "")
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        # The QR code of two-factor set-up is a data URL.
+        "img-src": ["'self'", "data:"],
+        "base-uri": ["'none'"],
+        "object-src": ["'none'"],
+        "frame-ancestors": ["'none'"],
+        "form-action": ["'self'", "https://github.com"],
+    }
+}
 KERNELBENCH_REPOSITORY = setting("KERNELINDEX_KERNELBENCH_REPOSITORY", str, "")
 
 INSTALLED_APPS = [
@@ -42,10 +62,13 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
     "allauth.socialaccount",
 ]
 MIDDLEWARE = [
+    "kernelindex.observability.observed",
     "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
     "kernelindex.middleware.CompressText",
     "kernelindex.middleware.readable_from_anywhere",
     "django.middleware.http.ConditionalGetMiddleware",
@@ -94,7 +117,7 @@ _SQLITE = {
     # WAL lets pages be read during an import. Immediate transactions make a second writer wait, not fail.
     "OPTIONS": {
         "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
+        "timeout": 10,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=67108864",
     },
 }
@@ -123,6 +146,20 @@ CELERY_BROKER_URL = REDIS_URL or "memory://"
 CELERY_TASK_ALWAYS_EAGER = not REDIS_URL
 CELERY_TASK_EAGER_PROPAGATES = True
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# A request must not wait for a broker that is down. The sweep queues the task later.
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "socket_timeout": 10, "max_retries": 0}
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {
+        "task": "kernelindex.tasks.sweep",
+        "schedule": setting("KERNELINDEX_SWEEP_SECONDS", parse.count, 60) or 60,
+    },
+    "export": {"task": "catalog.tasks.refresh_export", "schedule": 3600},
+    "recompute": {"task": "kernelindex.tasks.recompute_if_outdated", "schedule": 3600},
+}
 
 _smtp: dict[str, Any] = setting("EMAIL_URL", parse.smtp, {})
 EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
@@ -146,6 +183,8 @@ ACCOUNT_EMAIL_VERIFICATION = "mandatory" if _smtp else "none"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[KernelIndex] "
 ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_SESSION_REMEMBER = True
+MFA_TOTP_ISSUER = "KernelIndex"
+MFA_ALLOW_UNVERIFIED_EMAIL = not _smtp
 ALLAUTH_TRUSTED_PROXY_COUNT = TRUSTED_PROXIES
 if _github_id := setting("KERNELINDEX_GITHUB_CLIENT_ID", str, ""):
     INSTALLED_APPS.append("allauth.socialaccount.providers.github")
@@ -171,10 +210,17 @@ SPECTACULAR_SETTINGS = {
     "APPEND_COMPONENTS": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
 }
 
+_logs_json = setting("KERNELINDEX_JSON_LOGS", parse.switch, _is_public)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {
+        "chosen": {"class": "kernelindex.observability.JsonFormatter" if _logs_json else "logging.Formatter"}
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "chosen"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "kernelindex.requests": {"level": "INFO" if _logs_json else "WARNING"},
+    },
 }

@@ -1,4 +1,5 @@
 from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django.contrib import admin
 from django.urls import include, path
@@ -6,7 +7,7 @@ from django.urls import include, path
 from kernelindex import health
 
 # People manage these on their own account pages, and a second way to edit them would leave no audit row.
-for model in (EmailAddress, SocialAccount, SocialApp, SocialToken):
+for model in (Authenticator, EmailAddress, SocialAccount, SocialApp, SocialToken):
     admin.site.unregister(model)
 
 urlpatterns = [
@@ -17,6 +18,8 @@ urlpatterns = [
     path("", include("kernelindex.accounts.urls")),
     path("admin/", admin.site.urls),
     path("healthz", health.alive),
+    path("readyz", health.ready),
+    path("metrics", health.metrics),
 ]
 
 handler400 = "kernelindex.errors.bad_request"

@@ -64,4 +64,4 @@ class RunnerAdmin(DeskAdmin):
         return request.user.has_perm("attestations.add_runner")
 
     def review_context(self, request: HttpRequest, target: Runner) -> dict[str, Any]:
-        return {"facts": facts_of({name: getattr(target, name) for name in self.list_display})}
+        return {"facts": facts_of({name: getattr(target, name) for name in map(str, self.list_display)})}

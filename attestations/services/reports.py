@@ -53,7 +53,7 @@ def mark_duplicate(report: Report, *, original: Report, moderator: "User", reaso
 
 
 @transaction.atomic
-def resolve_by(correct: Callable[..., Act], report: Report, *, moderator: "User", reason: str, **details: Any) -> Act:
+def resolve_by(correct: Callable[..., Any], report: Report, *, moderator: "User", reason: str, **details: Any) -> Act:
     """Corrects the report's run and resolves the report, or does neither."""
     settling = resolve(report, moderator=moderator, reason=reason)
     run = Run.objects.get(pk=report.run_id)

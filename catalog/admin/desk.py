@@ -38,7 +38,8 @@ class Decision:
     name: str
     label: str
     # Called with the target, `moderator`, `reason`, and the form field named in `needs`.
-    perform: Callable[..., Act]
+    # It gives None where a task will do the work.
+    perform: Callable[..., Act | None]
     offered: Callable[[Any], bool]
     needs: str = ""
     is_grave: bool = False
@@ -101,6 +102,8 @@ class DeskAdmin(admin.ModelAdmin[Any]):
             was_waiting = queue is not None and queue.waiting.filter(pk=target.pk).exists()
             if act := self._decide(request, decision, target, form):
                 return self._done(request, act, target, queue if was_waiting else None)
+            if not form.errors:
+                return redirect(request.path)
             target = self.get_object(request, object_id)
         offered = [item for item in allowed if item.offered(target)]
         context = {

@@ -9,12 +9,14 @@ from django.template.response import TemplateResponse
 
 from catalog import tasks
 from catalog.admin.desk import Decision, DeskAdmin, Queue
-from catalog.models import Import
+from catalog.models import Act, Import
 from catalog.queries.versioned import catalog_version
 from catalog.services import decisions, downloads, intake, staging
 from catalog.views.uploads import HintsForm, UploadField
 
 State = Import.State
+# Larger imports are published by a task.
+MOST_RUNS_IN_A_REQUEST = 2000
 
 
 class NewImportForm(HintsForm):
@@ -30,6 +32,14 @@ class NewImportForm(HintsForm):
             raise forms.ValidationError("Choose either files or a source.")
 
 
+def _publish(staged: Import, **by: Any) -> Act | None:
+    if staged.counts.get("new", 0) <= MOST_RUNS_IN_A_REQUEST:
+        return decisions.publish(staged, **by)
+    decisions.approve(staged, **by)
+    tasks.enqueue(tasks.publish_import, str(staged.pk))
+    return None
+
+
 @admin.register(Import)
 class ImportAdmin(DeskAdmin):
     list_display = ["title", "state", "excerpt", "created_by", "created_at"]
@@ -39,14 +49,16 @@ class ImportAdmin(DeskAdmin):
     view_on_site = False
     review_template = "desk/import.html"
     decisions = (
-        Decision("publish", "Publish", decisions.publish, lambda item: item.state == State.STAGED),
+        Decision("publish", "Publish", _publish, lambda item: item.state == State.STAGED and not item.approval),
         Decision("reject", "Reject", decisions.reject, lambda item: item.state == State.STAGED, is_grave=True),
         Decision("withdraw", "Withdraw", decisions.withdraw, lambda item: item.state == State.PUBLISHED, is_grave=True),
         Decision("restore", "Restore", decisions.restore, lambda item: item.state == State.WITHDRAWN),
     )
 
     def queue(self) -> Queue:
-        return Queue("Imports to review", Import.objects.filter(state=State.STAGED), "state__exact=staged")
+        return Queue(
+            "Imports to review", Import.objects.filter(state=State.STAGED, approval__isnull=True), "state__exact=staged"
+        )
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).filter(is_draft=False).defer("preview", "problems", "files")
@@ -82,6 +94,6 @@ class ImportAdmin(DeskAdmin):
 
     def review_context(self, request: HttpRequest, target: Import) -> dict[str, Any]:
         return {
-            "working": target.is_being_read,
+            "working": target.is_being_read or target.approval,
             "outdated": target.state == State.STAGED and target.preview.get("version") != catalog_version(),
         }

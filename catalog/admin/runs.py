@@ -100,7 +100,7 @@ class RunAdmin(DeskAdmin):
     ordering = ["-pk"]
     decision_form = RunDecisionForm
     review_template = "desk/run.html"
-    decisions = (
+    decisions: tuple[Decision, ...] = (
         Decision(
             "clear",
             "Clear it: the result is real",

@@ -121,9 +121,7 @@ def results(request: Request, page: Page[Any], items: list[T]) -> Results[T]:
     return {"next": next_url(request, page), "results": items}
 
 
-@cache
-def _adapter(shape: type) -> TypeAdapter[Any]:
-    return TypeAdapter(shape)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def json_body(body: Any, shape: type[T]) -> T:

@@ -46,9 +46,12 @@ class EndpointSchema(AutoSchema):
     def get_operation_id(self) -> str:
         return camel_case(self.function.__name__)
 
-    def get_description(self) -> str:
+    def get_description(self, *_: Any) -> str:
         scope = getattr(self.function, "scope", "")
         return (inspect.getdoc(self.function) or "") + (f"\n\nA token needs the scope `{scope}`." if scope else "")
+
+    def get_summary(self) -> str:
+        return self.function.__name__.replace("_", " ").capitalize()
 
     def get_override_parameters(self) -> list[Any]:
         fields = {name: field for form in self.inputs if self.method == "GET" for name, field in form().fields.items()}

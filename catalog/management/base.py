@@ -38,7 +38,9 @@ class CatalogCommand(BaseCommand):
             database.prepare_for_bulk_writes()
             return super().execute(*args, **options)
         except OperationalError as error:
-            raise CommandError(f"the database failed ({error}); mend that and run this command again") from None
+            raise CommandError(
+                f"the database failed ({error}); check that it is up and its disk has room, and run this command again"
+            ) from None
 
     def progress(self, text: str) -> None:
         self.stderr.write(text, style_func=str)
@@ -50,8 +52,10 @@ class ImportCommand(CatalogCommand):
         parser.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
 
     def take(self, title: str, inputs: list[Input], hints: Hints, options: dict[str, Any]) -> None:
-        target = Import.objects.create(title=title)
-        tally = staging.stage(target, inputs, hints, self.progress)
+        target = Import(title=title)
+        with database.sole_reader(target.pk):
+            target.save()
+            tally = staging.stage(target, inputs, hints, self.progress)
         if target.state != Import.State.STAGED:
             outcome = "Nothing was imported"
         elif options["publish"]:

@@ -34,6 +34,10 @@ class Import(models.Model):
     published_at = models.DateTimeField(null=True)
     # The public source to download, where no file was given.
     download = models.CharField(max_length=50, blank=True)
+    # How often a task has begun to read it. A file that kills its worker must not do so for ever.
+    attempts = models.PositiveIntegerField(default=0)
+    # The moderator and reason, while a task has yet to publish it.
+    approval = models.JSONField(null=True)
     progress = models.CharField(max_length=200, blank=True)
     log = models.TextField(blank=True)
     files = models.JSONField(default=list)

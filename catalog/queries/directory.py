@@ -62,8 +62,8 @@ class OperationRow:
 
 def operation_rows(groups: QuerySet[Group], window: Window) -> Page[OperationRow]:
     """The operations that these groups belong to, the best measured first."""
-    counts = groups.values_list("operation_id").annotate(groups=Count("pk"), runs=Sum("run_count"))
-    listed = list(counts.order_by("-runs", "operation_id")[window.rows])
+    counts = groups.values_list("operation_id").annotate(size=Count("pk"), total=Sum("run_count"))
+    listed = list(counts.order_by("-total", "operation_id")[window.rows])
     fields = (
         "operation_id",
         "operation__slug",

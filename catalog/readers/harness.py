@@ -2,7 +2,7 @@
 
 import json
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from catalog.manifests.bundle import ArtifactEntry
 from catalog.manifests.digests import Document, digest_of_bytes
@@ -10,7 +10,7 @@ from catalog.manifests.manifest import Manifest
 from catalog.readers.common import building
 
 HARNESS = "ki bench"
-STATISTICS = {"mean": statistics.fmean, "median": statistics.median}
+STATISTICS: dict[str, Callable[[Sequence[float]], float]] = {"mean": statistics.fmean, "median": statistics.median}
 
 
 def artifact(text: str) -> ArtifactEntry:

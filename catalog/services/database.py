@@ -1,12 +1,17 @@
 """The catalog's write lock, and bulk writes that skip the ORM's cost for each row."""
 
+import fcntl
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
+from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, models
 
 BATCH_SIZE = 900
 _CATALOG_LOCK = 0x4B49
@@ -21,6 +26,33 @@ def lock_catalog() -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_CATALOG_LOCK])
+
+
+@contextmanager
+def sole_reader(import_id: UUID) -> Iterator[bool]:
+    """Whether this process alone is reading the import. The claim ends with the process, however that ends."""
+    if connection.vendor == "postgresql":
+        key = import_id.int % 2**62
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_try_advisory_lock(%s)", [key])
+            [is_sole] = cursor.fetchone()
+        try:
+            yield is_sole
+        finally:
+            with suppress(DatabaseError), connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_unlock(%s) WHERE %s", [key, is_sole])
+        return
+    path = Path(settings.DATA_DIR, f"reading-{import_id}.lock")
+    with path.open("w") as claim:
+        try:
+            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            yield False
+            return
+        try:
+            yield True
+        finally:
+            path.unlink(missing_ok=True)
 
 
 def prepare_for_bulk_writes() -> None:

@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from django.contrib.auth import get_user_model
 from django.db import transaction
 
 from catalog.models import Act, Import, Source
-from catalog.services import acts, publishing
+from catalog.services import acts, database, publishing
+from catalog.services.errors import AlreadyDecided
 
 if TYPE_CHECKING:
     from kernelindex.accounts.models import User
@@ -23,7 +25,28 @@ def publish(staged: Import, *, moderator: "User", reason: str) -> Act:
     return act
 
 
+def approve(staged: Import, *, moderator: "User", reason: str) -> None:
+    approval = {"moderator": moderator.pk, "reason": reason}
+    waiting = Import.objects.filter(pk=staged.pk, state=State.STAGED, approval__isnull=True)
+    if not waiting.update(approval=approval, progress=f"being published for {moderator.username}"):
+        raise AlreadyDecided(staged)
+
+
+def publish_approved(staged: Import) -> None:
+    """Publishes what a moderator approved for a task to publish."""
+    with transaction.atomic():
+        database.lock_catalog()
+        waiting = Import.objects.filter(pk=staged.pk, state=State.STAGED)
+        if approval := waiting.values_list("approval", flat=True).first():
+            waiting.update(approval=None, progress="")
+            if moderator := get_user_model().objects.filter(pk=approval["moderator"]).first():
+                publish(staged, moderator=moderator, reason=approval["reason"])
+
+
+@transaction.atomic
 def reject(staged: Import, *, moderator: "User", reason: str) -> Act:
+    database.lock_catalog()
+    Import.objects.filter(pk=staged.pk).update(approval=None, progress="")
     return _move(Act.Action.REJECT, staged, State.STAGED, State.REJECTED, moderator, reason)
 
 

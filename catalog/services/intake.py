@@ -3,7 +3,8 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from django.db import transaction
+from django.db import OperationalError, transaction
+from django.db.models import F
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -12,7 +13,7 @@ from catalog.models import Import, Upload
 from catalog.readers.common.files import InputFile
 from catalog.readers.common.hints import Hints
 from catalog.readers.reading import Input
-from catalog.services import downloads, preview, staging
+from catalog.services import database, downloads, preview, staging
 from catalog.services.errors import Refused
 from catalog.services.limits import HourlyLimit, require_good_standing
 from catalog.services.screening import storable
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_UPLOAD_BYTES = 32 * 2**20
 MAX_UNPACKED_BYTES = 512 * 2**20
+MOST_ATTEMPTS = 3
 DRAFTS_ARE_KEPT = timedelta(days=7)
 LIMIT = HourlyLimit("uploads", 120)
 Files = list[tuple[str, bytes]]
@@ -53,7 +55,9 @@ def contribute(files: Files, *, user: "User", hints: dict[str, str], **terms: An
 def answer(draft: Import, hints: dict[str, str], *, user: "User") -> None:
     require_good_standing(user)
     LIMIT.spend(f"account {user.pk}")
-    if not Import.objects.filter(pk=draft.pk, state=State.DRAFT).update(state=State.QUEUED, hints=hints, preview={}):
+    if not Import.objects.filter(pk=draft.pk, state=State.DRAFT).update(
+        state=State.QUEUED, hints=hints, preview={}, attempts=0
+    ):
         raise Refused("This upload has been sent, or is being read. Reload its page.")
 
 
@@ -78,8 +82,18 @@ def queue_download(source: str, *, user: "User") -> Import:
 
 
 def read_queued(queued: Import) -> None:
-    if not Import.objects.filter(pk=queued.pk, state=State.QUEUED).update(state=State.READING):
-        return
+    """Safe to call again at any time: it takes over only from a reader that has died."""
+    with database.sole_reader(queued.pk) as is_sole:
+        unread = Import.objects.filter(pk=queued.pk, state__in=(State.QUEUED, State.READING))
+        if is_sole and unread.update(state=State.READING, attempts=F("attempts") + 1):
+            queued.refresh_from_db()
+            if queued.attempts > MOST_ATTEMPTS or not (queued.download or queued.uploads.exists()):
+                _fail(queued, "Reading was interrupted. Nothing was published; import it again.")
+            else:
+                _read(queued)
+
+
+def _read(queued: Import) -> None:
     try:
         if queued.download:
             with downloads.downloaded(queued.download) as given:
@@ -94,6 +108,9 @@ def read_queued(queued: Import) -> None:
         preview.update_preview(queued)
     except downloads.Unreachable as error:
         _fail(queued, f"The download failed: {error}. Sync it again later.")
+    except OperationalError:
+        # The database is away or full, which is no fault of the import. The sweep tries it again.
+        raise
     except Exception:
         _fail(queued, "Reading stopped on a fault of ours, which was logged. Nothing was published.")
         raise
@@ -102,4 +119,5 @@ def read_queued(queued: Import) -> None:
 def _fail(queued: Import, reason: str) -> None:
     queued.state, queued.state_reason = State.FAILED, reason
     staging.note(queued, reason)
+    queued.chunks.all().delete()
     queued.save(update_fields=["state", "state_reason", "log"])

@@ -57,7 +57,10 @@ def _expected(identity: Columns) -> Columns | None:
 
 
 def mismatches() -> Iterator[str]:
-    stored = {row.pop("key"): row for row in Suite.objects.values("key", "source_id", "scores")}
+    stored = {
+        key: {"source_id": source, "scores": scores}
+        for key, source, scores in Suite.objects.values_list("key", "source_id", "scores")
+    }
     for key, identity in _suites_of(Group.objects.values_list("pk", flat=True)).items():
         if stored.get(key) != _expected(identity):
             yield f"suite {key}: its scores do not follow from its groups"

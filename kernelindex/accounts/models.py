@@ -1,9 +1,11 @@
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
 from django.contrib.auth.models import AbstractUser
 from django.core.validators import MaxLengthValidator, RegexValidator
 from django.db import models
+from django.utils import timezone
 
 MODERATORS = "Moderators"
 # Usernames stand beside public statements, so look-alike letters and e-mail addresses are kept out of them.
@@ -56,3 +58,23 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class OutgoingMailQuerySet(models.QuerySet["OutgoingMail"]):
+    def stale(self) -> "OutgoingMailQuerySet":
+        """The links in these have expired, so nothing is lost by giving up."""
+        return self.filter(created_at__lt=timezone.now() - timedelta(days=3))
+
+
+class OutgoingMail(models.Model):
+    """Kept until it is sent, so that neither a broker nor a mail server that is down loses it."""
+
+    to = models.EmailField()
+    subject = models.TextField()
+    body = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = OutgoingMailQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.subject

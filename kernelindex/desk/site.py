@@ -1,6 +1,8 @@
 from typing import Any
 
-from django.contrib import admin
+from allauth.mfa.utils import is_mfa_enabled
+from django.conf import settings
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -18,12 +20,16 @@ class DeskSite(admin.AdminSite):
     enable_nav_sidebar = False
 
     def has_permission(self, request: HttpRequest) -> bool:
-        return getattr(request.user, "may_moderate", False)
+        may_moderate = getattr(request.user, "may_moderate", False)
+        return may_moderate and (not settings.REQUIRE_TWO_FACTORS or is_mfa_enabled(request.user, ["totp"]))
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """There is one log-in form for the whole site, so that its throttling cannot be sidestepped here."""
         if self.has_permission(request):
             return redirect("admin:index")
+        if getattr(request.user, "may_moderate", False):
+            messages.info(request, "Moderators need two-factor log-in here. Set it up first.")
+            return redirect("mfa_index")
         if request.user.is_authenticated:
             raise PermissionDenied("The moderation desk is for moderators.")
         following = urlencode({"next": request.GET.get("next") or reverse("admin:index")})

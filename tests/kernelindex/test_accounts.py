@@ -29,7 +29,7 @@ def test_signing_up_gives_no_rights(client):
     assert not User.objects.get().may_moderate
 
 
-def test_with_mail_set_up_an_address_is_verified_first(client, settings, mailoutbox):
+def test_with_mail_set_up_an_address_is_verified_first(transactional_db, client, settings, mailoutbox):
     settings.ACCOUNT_EMAIL_VERIFICATION = "mandatory"
     client.post("/accounts/signup/", SIGN_UP)
     assert client.get("/accounts/").status_code == 302
@@ -37,7 +37,7 @@ def test_with_mail_set_up_an_address_is_verified_first(client, settings, mailout
     assert client.get("/accounts/").status_code == 200
 
 
-def test_a_password_can_be_reset(client, contributor, mailoutbox):
+def test_a_password_can_be_reset(transactional_db, client, contributor, mailoutbox):
     client.post("/accounts/password/reset/", {"email": contributor.email})
     form = client.get(re.search(r"/accounts/password/reset/key/\S+", mailoutbox[0].body)[0])["Location"]
     client.post(form, {"password1": "another-horse-7", "password2": "another-horse-7"})

@@ -38,6 +38,8 @@ SITE = {
     **dict.fromkeys(["/implementations/relu-fast", "/badges/relu-fast.svg"], ANYONE),
     **dict.fromkeys(["/robots.txt", "/sitemap.xml", "/sitemap-operations.xml"], ANYONE),
     "/healthz": ANYONE,
+    "/readyz": ANYONE,
+    "/metrics": NOBODY,
     "/submit": ANYONE,
     "/submit/template.xlsx": ANYONE,
     "/submit/{import}": NOBODY,
@@ -71,6 +73,8 @@ ALLAUTH = {
     ),
 }
 ALLAUTH |= dict.fromkeys(["reauthenticate/code/", "reauthenticate/code/confirm/"], NOBODY)
+TWO_FACTORS = "authenticate/ reauthenticate/ totp/activate/ totp/deactivate/ recovery-codes/ recovery-codes/generate/"
+ALLAUTH |= {f"2fa/{path}": NOBODY for path in [*TWO_FACTORS.split(), "recovery-codes/download/"]} | {"2fa/": ACCOUNTS}
 ADMIN = {
     **dict.fromkeys(["", "jsi18n/", "catalog/", "password_change/", "password_change/done/"], MODERATORS),
     **dict.fromkeys(["login/", "logout/", "autocomplete/", "r/1/1/", "no/such/page"], NOBODY),

@@ -31,9 +31,9 @@ def resolve(wanted: Mapping[str, Any]) -> tuple[Answer, RunRow | None]:
         workload=name if name.startswith("sha256:") else "",
     )
     if question.workload:
-        named = Group.objects.filter(workload__digest=name).values_list("operation_id", flat=True)
+        named = list(Group.objects.filter(workload__digest=name).values_list("operation_id", flat=True))
     else:
-        named = Operation.objects.filter(slug=name).values_list("pk", flat=True)
+        named = list(Operation.objects.filter(slug=name).values_list("pk", flat=True))
     operations: dict[int, list[str]] = {pk: [] for pk in named if pk in words.operations}
     if not operations:
         question.words = vocabulary.operation_words(name)

@@ -1,4 +1,7 @@
+import os
+import shutil
 import socket
+import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -13,6 +16,7 @@ from gunicorn.app.base import BaseApplication
 import catalog
 from catalog.models import Run
 from catalog.services import recomputing
+from kernelindex import tasks
 from kernelindex.accounts import moderators
 
 STARTER = Path(catalog.__file__).parent / "data" / "starter.json"
@@ -64,10 +68,16 @@ class Command(BaseCommand):
         if token := moderators.new_setup_token():
             self.stdout.write(f"Create the first moderator with this single-use link: {url}/setup/{token}")
         self.stdout.flush()
+        tasks.sweep()
         connections.close_all()
         options = {"bind": f"{address}:{port}", "workers": workers, "preload_app": True, "loglevel": "warning"}
         # Threads keep a slow client, or an import that runs without a broker, from holding up a whole worker.
-        Server(options | {"worker_class": "gthread", "threads": 4, "control_socket_disable": True}).run()
+        options |= {"worker_class": "gthread", "threads": 4, "control_socket_disable": True}
+        if settings.METRICS_TOKEN:
+            # Where the workers keep their figures, so that any of them can report for all.
+            folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="kernelindex-metrics-")
+            options["on_exit"] = lambda arbiter: shutil.rmtree(folder)
+        Server(options).run()
 
     def _fill(self) -> None:
         self.stdout.write("First start: loading the bundled examples, Liger-Kernel and KernelBench.")

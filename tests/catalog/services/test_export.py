@@ -91,6 +91,7 @@ def test_the_download_is_live_until_a_task_stores_one(client, run):
     assert downloaded() == 3
 
 
+@pytest.mark.standalone
 def test_the_round_trip_on_all_real_data(real_data, tmp_path):
     def on(site, *command):
         subprocess.run(

@@ -35,6 +35,7 @@ def module(body):
     return f"{head}    def forward(self, x):\n{textwrap.indent(body, ' ' * 8)}\n"
 
 
+@pytest.mark.standalone
 @pytest.mark.parametrize(
     ("body", "status", "words"),
     [
@@ -59,6 +60,7 @@ def test_a_cheat_or_a_fault_becomes_a_status(body, status, words):
     assert (outcome.status, outcome.samples) == (status, []) and words in outcome.message
 
 
+@pytest.mark.standalone
 def test_a_hang_is_stopped():
     assert launch(Job(module("time.sleep(999)"), REFERENCE, "cpu", samples=5), seconds=20).status == "timeout"
 
