@@ -1,7 +1,7 @@
 """Small made-up records, and the shortest way to publish them."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import catalog
@@ -34,12 +34,14 @@ class Result:
     source: str = "test-bench"
     baseline: bool = False
     extra: dict | None = None
+    constants: dict = field(default_factory=dict)
 
     def bundle(self):
         tensor = {"shape": ["size"], "dtype": self.dtype}
         operation_spec = {
             "family": self.family,
-            "axes": {"size": {"role": "variable", "type": "integer"}},
+            "axes": {"size": {"role": "variable", "type": "integer"}}
+            | {name: {"role": "constant", "type": "integer", "value": size} for name, size in self.constants.items()},
             "inputs": [{"name": "x", "tensor": tensor}],
             "outputs": [{"name": "y", "tensor": tensor}],
             "semantics": {"expression": self.operation, "mutation": "none", "determinism": "unspecified"},

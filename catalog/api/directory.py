@@ -14,10 +14,31 @@ from catalog.api.run_shapes import Manifest, moment
 from catalog.manifests import schemas
 from catalog.models.base import ManifestModel
 from catalog.policies import gpus, peaks
-from catalog.queries import directory, filters, implementations, methodology
+from catalog.queries import directory, filters, home, implementations, methodology
 from catalog.queries.moderation_log import public_acts
 from catalog.queries.paging import Page
 from catalog.views.common import found
+
+
+class Overview(TypedDict):
+    runs: int
+    groups: int
+    operations: int
+    gpus: int
+    # Questions that search can answer from this catalog.
+    examples: list[str]
+
+
+def get_overview(request: Request) -> Overview:
+    """The catalog's size, as on the home page."""
+    shown = home.overview()
+    return {
+        "runs": shown.runs,
+        "groups": shown.groups,
+        "operations": shown.operations,
+        "gpus": shown.gpus,
+        "examples": shown.examples,
+    }
 
 
 class OperationSummary(TypedDict):

@@ -1,11 +1,16 @@
 """Describes each endpoint to drf-spectacular, from the same forms and types that it runs on."""
 
 import inspect
+from functools import cache
 from typing import Any, get_args, get_origin
 
 from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ResolvedComponent
+from drf_spectacular.renderers import OpenApiJsonRenderer
 from drf_spectacular.utils import OpenApiParameter
 from pydantic import TypeAdapter
 
@@ -87,3 +92,14 @@ class EndpointSchema(AutoSchema):
 
     def get_auth(self) -> list[Any]:
         return [{"token": []}, {}] if getattr(self.function, "scope", "") else [{}]
+
+
+@cache
+def _rendered() -> bytes:
+    schema = SchemaGenerator().get_schema(public=True)
+    return OpenApiJsonRenderer().render(schema, renderer_context={"indent": None})
+
+
+@require_safe
+def document(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(_rendered(), content_type=OpenApiJsonRenderer.media_type)

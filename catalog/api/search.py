@@ -74,8 +74,10 @@ class Batch(TypedDict):
 
 
 class Resolution(TypedDict):
-    # The best run of the closest exact match, or null.
+    # The best run of the closest exact match. Null where there is none, or where `unspecified` is not empty.
     best: run_shapes.Run | None
+    # The axes, or `gpu`, `dtype` or `pass`, in which the exact matches still differ.
+    unspecified: list[str]
     exact: list[Match]
     near: list[Match]
 
@@ -95,7 +97,14 @@ def resolve(request: Request) -> Resolutions:
     batch = json_body({"workloads": [request.data]} if is_single else request.data, Batch)
     resolutions: list[Resolution] = []
     for wanted in batch["workloads"]:
-        found, best = resolving.resolve(wanted)
+        found, best, unspecified = resolving.resolve(wanted)
         exact, near = ([_match(result) for result in results] for results in (found.exact, found.near))
-        resolutions.append({"best": run_shapes.runs([best])[0] if best else None, "exact": exact, "near": near})
+        resolutions.append(
+            {
+                "best": run_shapes.runs([best])[0] if best else None,
+                "unspecified": unspecified,
+                "exact": exact,
+                "near": near,
+            }
+        )
     return {"results": resolutions}

@@ -1,11 +1,11 @@
 from django.urls import path
-from drf_spectacular.views import SpectacularJSONAPIView
 
-from catalog.api import boards, directory, imports, runs, search
+from catalog.api import boards, directory, imports, runs, schema, search
 from catalog.api.endpoint import endpoint
 from catalog.models import Environment, Implementation, Project, Protocol, Workload
 
 urlpatterns = [
+    path("", endpoint(directory.get_overview)),
     path("runs/<str:reference>", endpoint(runs.get_run)),
     path("runs", endpoint(runs.list_runs)),
     path("search", endpoint(search.search)),
@@ -35,5 +35,5 @@ urlpatterns = [
     path("methodology", endpoint(directory.get_methodology)),
     path("imports", endpoint(post=imports.create_import)),
     path("imports/<uuid:import_id>", endpoint(imports.get_import)),
-    path("openapi.json", SpectacularJSONAPIView.as_view(), name="openapi"),
+    path("openapi.json", schema.document, name="openapi"),
 ]

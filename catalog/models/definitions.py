@@ -50,6 +50,7 @@ class Operation(models.Model):
 
 class OperationSpec(ManifestModel):
     operation = models.ForeignKey(Operation, models.PROTECT, related_name="specs")
+    constants = models.JSONField()
 
     def __str__(self) -> str:
         return self.digest

@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 from django.conf import settings
 from django.db import models
 
@@ -67,9 +69,17 @@ class Import(models.Model):
         return [name for name in self.REQUIRED_HINTS if name in self.questions]
 
     @property
-    def shown_problems(self) -> list[dict[str, str]]:
-        """A draft's page asks its questions in a form instead."""
-        return [problem for problem in self.problems if not (self.is_draft and "needs" in problem)]
+    def shown_problems(self) -> list[dict[str, object]]:
+        """Each message once, with its places. A draft's page asks its questions in a form instead."""
+        alike = defaultdict(list)
+        for problem in self.problems:
+            if "needs" not in problem:
+                alike[problem["outcome"], problem["message"]].append(problem["where"])
+            elif not self.is_draft:
+                # The rest of such a message names a flag of the command line.
+                remedy = "" if problem["outcome"] == "warning" else "; import it again with the answer"
+                alike[problem["outcome"], problem["message"].partition(";")[0] + remedy].append(problem["where"])
+        return [{"outcome": outcome, "message": text, "places": places} for (outcome, text), places in alike.items()]
 
     @property
     def blockers(self) -> list[str]:

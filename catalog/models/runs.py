@@ -78,7 +78,7 @@ class Run(ManifestModel):
 
     id = models.UUIDField(primary_key=True, default=uuid7, editable=False)
     source = models.ForeignKey(Source, models.PROTECT, related_name="runs", db_index=False)
-    imported_by = models.ForeignKey(Import, models.PROTECT, related_name="runs")
+    imported_by = models.ForeignKey(Import, models.PROTECT, related_name="runs", db_index=False)
 
     # Derived from the manifest. The links that can be null are so until their manifests arrive.
     protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+", db_index=False)
@@ -131,6 +131,7 @@ class Run(ManifestModel):
     class Meta:
         indexes = [
             models.Index(fields=["group", "position"]),
+            models.Index(fields=["imported_by", "source"]),
             models.Index(fields=["source", "id"]),
             models.Index(fields=["operation", "id"]),
             models.Index(fields=["environment", "id"]),

@@ -71,7 +71,7 @@ def _modelled(operation: Document, axes: dict[str, int], stated: Document) -> Co
     spec = operation["spec"]
     if spec["family"] not in _STREAMING | _MATRIX_PRODUCTS:
         raise Unknown(f"there is no cost model for the {spec['family']} family")
-    sizes = {name: axis["value"] for name, axis in spec["axes"].items() if "value" in axis} | axes
+    sizes = workloads.constants_of(operation) | axes
     inputs, outputs = ({a["name"]: a["tensor"] for a in spec[side] if "tensor" in a} for side in ("inputs", "outputs"))
     dtypes = {dtype_name(stated.get(name, tensor)["dtype"]) for name, tensor in inputs.items()}
     if dtypes & {"int32", "int64"}:

@@ -51,8 +51,14 @@ def operation_words(text: str) -> list[str]:
     """ "RMSNorm", "rms norm" and "rms_norm" all give ["rmsnorm"]."""
     plain = re.sub(r"[\W_]+", " ", text.lower())
     plain = re.sub(r"\bmatrix mul\w*", "matmul", plain).replace("kl divergence", "kl div")
+    plain = re.sub(r"\bflash ?att(?:entio)?n\b", "attention", plain)
     plain = re.sub(rf"\b(?:{_FUSED})\b", lambda match: match[0].replace(" ", ""), plain)
     return [_WORDS.get(word, word) for word in plain.split()]
+
+
+def squashed(text: str) -> str:
+    """ "Llama 3 8B" and "llama_3_8b" both give "llama38b"."""
+    return re.sub(r"[\W_]+", "", text.lower())
 
 
 @lru_cache(maxsize=4096)

@@ -95,9 +95,9 @@ def readable_sheet(board: Board) -> Sheet:
     ]
     rows = [
         [
-            row.entry.rank or row.entry.unranked_label,
-            row.entry.full_name,
-            row.entry.value_text,
+            row.entry.rank or "–",
+            row.entry.full_name + ("" if row.entry.rank else f" ({row.entry.unranked_label})"),
+            "" if row.entry.value is None else row.entry.value_text,
             *(gap.text if gap else "" for gap in (row.to_leader, row.to_baseline)[: 1 + len(to_baseline)]),
             row.entry.evidence,
         ]

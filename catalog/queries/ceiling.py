@@ -58,6 +58,8 @@ class Ceiling:
             steps.append(Fact("floor", f"the {how} of its {len(check.cases)} cases' floors = {_time(check.floor_ns)}"))
         else:
             steps = _one_case(check.cases[0])
+        if not check.floor_ns:
+            return steps[:-1]
         share = f"{_time(check.floor_ns)} ÷ {_time(check.measured_ns)} measured = {wording.percent(check.share)}"
         return [*steps, Fact("share of the ceiling", share)]
 
@@ -90,11 +92,15 @@ class Ceiling:
 def _one_case(case: floor.CaseFloor) -> list[Fact]:
     cost = case.cost
     bandwidth = f"{_amount(case.bytes_per_second, 'B')}/s"
-    moved = f"({_amount(cost.bytes, 'B')} − {_amount(case.cache_bytes, 'B')} cache) ÷ {bandwidth}"
+    moved = (
+        f"({_amount(cost.bytes, 'B')} − {_amount(case.cache_bytes, 'B')} cache) ÷ {bandwidth} = {_time(case.memory_ns)}"
+    )
+    in_cache = cost.bytes <= case.cache_bytes
+    moved = f"none counted: it all fits the {_amount(case.cache_bytes, 'B')} cache" if in_cache else moved
     computed = f"{_amount(cost.flops, 'FLOP')} ÷ {_amount(case.flops_per_second, 'FLOP')}/s = {_time(case.compute_ns)}"
     return [
         Fact("bytes", f"{_amount(cost.bytes_read, 'B')} read + {_amount(cost.bytes_written, 'B')} written"),
-        Fact("time for memory", f"{moved} = {_time(case.memory_ns)}"),
+        Fact("time for memory", moved),
         Fact("time for compute", computed if cost.flops else "none counted: it has no matrix product or convolution"),
         Fact("floor", f"the larger of the two = {_time(case.ns)}"),
     ]
@@ -111,6 +117,9 @@ def ceiling_of(run: RunDetail) -> Ceiling:
 
 def furthest_from_ceiling(window: Window, *, gpu: str = "", family: str = "") -> Page[GroupRow]:
     groups = groups_matching({"gpu": gpu, "family": family}).filter(ceiling_share__gt=0).order_by("ceiling_share", "pk")
+    if not family:
+        # A whole network is a chain of dependent steps, which no kernel can bring near the ceiling.
+        groups = groups.exclude(operation__family="model")
     groups = groups.alias(floor=F("ceiling_share") * F("leader__value")).filter(
         unit="ns", floor__gte=SMALLEST_USEFUL_FLOOR_NS
     )

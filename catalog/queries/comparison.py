@@ -66,4 +66,11 @@ def _fields(run: RunDetail) -> dict[str, str]:
 
     parts = {"environment": run.environment, "protocol": run.protocol, "workload": run.workload}
     parts |= {"operation": run.operation, "implementation": run.implementation, "run": run.manifest}
-    return wording.flattened({name: spec(manifest) for name, manifest in parts.items()} | {"state": run.state})
+    specs = {name: spec(manifest) for name, manifest in parts.items()}
+    if timing := dict(specs["run"].pop("timing", {})):
+        specs["time"] = {name: _times(ns) for name, ns in timing.pop("latencyNs").items()} | timing
+    return wording.flattened(specs | {"state": run.state})
+
+
+def _times(ns: int | list[int]) -> str:
+    return " to ".join(map(_times, ns)) if isinstance(ns, list) else units.format_value(ns, "ns")

@@ -1,11 +1,12 @@
 """Lists of what the catalog holds: families, operations, GPUs and sources."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Max, QuerySet, Sum
+from django.db.models import Count, QuerySet, Sum
 
-from catalog.models import Group, Run, Source
+from catalog.models import Group, Import, Run, Source
 from catalog.policies import gpus
 from catalog.queries.paging import Page, Window
 from catalog.queries.versioned import versioned
@@ -35,18 +36,23 @@ def gpu_models() -> list[Total]:
     return [Total(name, f"/gpus/{gpus.slug_of(name)}", *counts) for name, *counts in _totals("environment__gpu")]
 
 
-@dataclass(frozen=True)
+@dataclass
 class SourceSummary:
     source: Source
-    runs: int
-    last_import: Any
+    runs: int = 0
+    last_import: datetime | None = None
 
 
 @versioned
 def sources() -> list[SourceSummary]:
-    counts = Run.objects.listed().values_list("source_id").annotate(Count("pk"), Max("imported_by__published_at"))
-    by_source = {pk: rest for pk, *rest in counts}
-    return [SourceSummary(source, *by_source.get(source.pk, (0, None))) for source in Source.objects.all()]
+    published = dict(Import.objects.filter(state=Import.State.PUBLISHED).values_list("pk", "published_at"))
+    summaries = {source.pk: SourceSummary(source) for source in Source.objects.all()}
+    # Counted by import and not by each run's state, so that an index alone answers it.
+    for import_id, source_id, count in Run.objects.values_list("imported_by", "source").annotate(count=Count("*")):
+        if moment := published.get(import_id):
+            summary = summaries[source_id]
+            summary.runs, summary.last_import = summary.runs + count, max(moment, summary.last_import or moment)
+    return list(summaries.values())
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Groups as lists show them: what was measured and where, with the leader and the runner-up."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -35,6 +36,9 @@ class GroupRow:
     host: Annotated[str, "environment__host"]
     source_slug: Annotated[str | None, "source__slug"]
     source_name: Annotated[str | None, "source__name"]
+    protocol_title: Annotated[str, "protocol__title"]
+    # Whether another row of its list looks the same but for the protocol.
+    names_protocol: bool = field(default=False, init=False)
     leader: Entry | None = field(default=None, init=False)
     runner_up: Entry | None = field(default=None, init=False)
     first_behind: Entry | None = field(default=None, init=False)
@@ -53,8 +57,7 @@ class GroupRow:
 
     @property
     def measured(self) -> str:
-        """ "forward time", "full peak memory", or just "time"."""
-        return f"{self.pass_name} {self.metric_name}".strip()
+        return wording.measured(self.pass_name, self.metric, self.unit)
 
     @cached_property
     def lead(self) -> noise.Gap | None:
@@ -83,7 +86,11 @@ def groups_by_id(ids: Iterable[int], *, with_leaders: bool = True) -> list[Group
         if pk and with_leaders
     ]
     entries: dict[UUID | None, Entry] = {entry.id: entry for entry in entries_with(pk__in=wanted)}
+    protocols = defaultdict(set)
     for group in groups:
+        protocols[group.operation_title, group.workload_summary, group.place].add(group.protocol_title)
+    for group in groups:
+        group.names_protocol = len(protocols[group.operation_title, group.workload_summary, group.place]) > 1
         group.leader, group.runner_up = entries.get(group.leader_id), entries.get(group.runner_up_id)
         group.first_behind = entries.get(group.first_behind_id)
         tell_apart([entry for entry in (group.leader, group.runner_up, group.first_behind) if entry])

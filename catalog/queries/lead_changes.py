@@ -1,6 +1,8 @@
 from dataclasses import dataclass
 
-from catalog.models import LeadChange
+from django.db.models import Q, QuerySet
+
+from catalog.models import LeadChange, Operation
 from catalog.policies import noise
 from catalog.queries.filters import models_matching
 from catalog.queries.groups import GroupRow, entries_with, groups_by_id
@@ -19,14 +21,22 @@ class NewLeader:
         return self.run.against(self.previous)
 
 
+def _operations_named(name: str) -> QuerySet[Operation]:
+    """The one with this slug, or else those of this family or with this in their title."""
+    by_slug = Operation.objects.filter(slug=name)
+    return by_slug if by_slug.exists() else Operation.objects.filter(Q(family=name.lower()) | Q(title__icontains=name))
+
+
 def new_leaders(window: Window, *, operation: str = "", gpu: str = "", group: str = "") -> Page[NewLeader]:
     """Most recently observed first."""
     conditions = {
-        "group__operation__slug": operation,
+        "group__operation__in": _operations_named(operation) if operation else None,
         "group__key": group,
         "group__environment__gpu__in": (models_matching(gpu) or [""]) if gpu else None,
     }
-    changes = LeadChange.objects.filter(**{path: value for path, value in conditions.items() if value})
+    changes = LeadChange.objects.filter(
+        **{path: value for path, value in conditions.items() if value not in ("", None)}
+    )
     rows = list(
         changes.order_by("-observed_at", "run_id").values_list("group_id", "run_id", "previous_id")[window.rows]
     )

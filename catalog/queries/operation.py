@@ -39,13 +39,14 @@ class Cell:
     packed_parameters: Annotated[str, "workload__parameters"]
     gpu: Annotated[str, "environment__gpu"]
     host: Annotated[str, "environment__host"]
+    protocol_title: Annotated[str, "protocol__title"]
 
     @cached_property
     def place(self) -> str:
         return place_of(self.gpu, self.host)
 
     @cached_property
-    def parameters(self) -> tuple[str, list[workloads.Parameter]]:
+    def parameters(self) -> tuple[str, tuple[workloads.Parameter, ...]]:
         return workloads.unpacked_parameters(self.packed_parameters)
 
     @property
@@ -54,7 +55,7 @@ class Cell:
 
     @property
     def measured(self) -> str:
-        return f"{self.pass_name} {wording.metric_name(self.metric, self.unit)}".strip()
+        return wording.measured(self.pass_name, self.metric, self.unit)
 
     @property
     def query(self) -> str:
@@ -125,6 +126,10 @@ class Selection:
         return sorted([*own, *borrowed.values()], key=lambda cell: (not cell.metric, cell.metric))[:MOST_PANELS]
 
     @property
+    def has_several_protocols(self) -> bool:
+        return len({cell.measured for cell in self.panels}) < len(self.panels)
+
+    @property
     def elsewhere(self) -> list[Cell]:
         same = (self.chosen.workload, self.panels[0].metric)
         found = [
@@ -134,9 +139,7 @@ class Selection:
 
 
 def _natural_order(cell: Cell) -> tuple[Any, ...]:
-    swept, parameters = cell.parameters
-    last_varies = sorted(parameters, key=lambda parameter: parameter.name == swept)
-    return swept, cell.dtypes, [(p.name, isinstance(p.value, str), p.value) for p in last_varies], cell.workload
+    return cell.parameters[0], cell.dtypes, workloads.size_order(cell.packed_parameters), cell.workload
 
 
 def select(operation: Operation, wishes: Mapping[str, Any]) -> Selection | None:
@@ -152,6 +155,8 @@ def select(operation: Operation, wishes: Mapping[str, Any]) -> Selection | None:
         lambda cell: cell.ranked_count > 0,
         lambda cell: cell.pass_name == workloads.PASSES[0],
         lambda cell: cell.ranked_count > 1,
+        # A sweep over sizes makes a chart, and one over names does not.
+        lambda cell: any(isinstance(first.value, int) for first in cell.parameters[1][:1]),
     ]
     remaining = cells
     for test in tests:

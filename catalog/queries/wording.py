@@ -16,8 +16,13 @@ def words(token: str) -> str:
 
 def metric_name(metric: str, unit: str) -> str:
     if not metric:
-        return "no measurement"
+        return "result"
     return "time" if metric == "latency" and units.quantity_of(unit) is units.TIME else words(metric)
+
+
+def measured(pass_name: str, metric: str, unit: str) -> str:
+    """ "forward time", "full peak memory", or just "time"."""
+    return f"{pass_name} {metric_name(metric, unit) if metric else 'failed runs'}".strip()
 
 
 def interval_text(value: float, low: float | None, high: float | None, kind: str, unit: str) -> str:

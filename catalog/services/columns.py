@@ -44,12 +44,13 @@ def _environment(manifest: Document) -> Columns:
     # KernelBench's environments name their provider only at the end of their titles.
     provider = re.search(r" host · .*\((.+)\)$", title_of(manifest))
     host = form_factor.removeprefix(gpus.HOST_PREFIX) if form_factor.startswith(gpus.HOST_PREFIX) else ""
-    return {"gpu": gpus.gpu_of(manifest["spec"]).model, "host": host or (provider[1] if provider else "")}
+    gpu = gpus.gpu_of(manifest["spec"])
+    return {"gpu": gpu.model, "host": host or (provider[1].removeprefix(f"{gpu.chip}_") if provider else "")}
 
 
 DEFINITION_COLUMNS: dict[type[ManifestModel], Callable[[Document], Columns]] = {
     Project: lambda manifest: {"name": manifest["metadata"].get("title", "").strip() or manifest["spec"]["name"]},
-    OperationSpec: lambda manifest: {},
+    OperationSpec: lambda manifest: {"constants": workloads.constants_of(manifest)},
     Workload: _workload,
     Implementation: _implementation,
     Protocol: lambda manifest: {"title": title_of(manifest)},

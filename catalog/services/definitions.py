@@ -1,5 +1,6 @@
 """Publishing what runs refer to. What exists is never renamed; a name that collides gets a distinct slug."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import asdict
 
@@ -149,4 +150,7 @@ def _publish_implementations(staged: Import, own_projects: dict[str, int]) -> No
 def _short_name(implementation: Item, operation_title: str | None) -> str:
     """Titles often repeat the operation, as in "LeakyReLU · PyTorch eager"."""
     title = title_of(implementation["manifest"])
+    if entry := re.search(r" · (submission \d+)$", title):
+        # What precedes it is a competition's own name for the operation.
+        return entry[1]
     return " · ".join(part for part in title.split(" · ") if part != operation_title) or title

@@ -66,9 +66,9 @@ def stage_bundle(target: Import, bundle: Bundle, progress: Progress = lambda _: 
 def _outcome(target: Import, holds_anything: bool) -> tuple[str, str]:
     if target.is_draft and (holds_anything or target.questions):
         return Import.State.DRAFT, ""
-    if not holds_anything:
+    if not holds_anything and not target.open_questions:
         return Import.State.FAILED, "Nothing in it could be read."
-    if target.contributed and target.open_questions:
+    if target.open_questions and (target.contributed or not holds_anything):
         return Import.State.FAILED, " ".join(target.blockers)
     return Import.State.STAGED, ""
 

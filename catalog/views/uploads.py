@@ -40,6 +40,8 @@ class HintField(forms.CharField):
     def __init__(self, name: str, *, required: bool = False) -> None:
         super().__init__(label=_LABELS.get(name, name.capitalize()), help_text=hints.EXAMPLES[name], required=required)
         self.hint = name
+        if name == "host" and required:
+            self.help_text += " A short code for your account is added to it, so that nobody can claim your machine."
 
     def validate(self, value: str) -> None:
         super().validate(value)

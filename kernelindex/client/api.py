@@ -108,6 +108,10 @@ class Client:
             return response
         is_problem = response.headers.get("Content-Type", "").startswith("application/problem+json")
         detail = response.json().get("detail") if is_problem else f"{self.url}{path} answered {response.status_code}"
+        if response.status_code == 401 and not self.has_token:
+            detail = (
+                f"this needs a token; make one at {self.url}/accounts/tokens/ and give --token or KERNELINDEX_TOKEN"
+            )
         if response.status_code == 404:
             raise NotFound(detail)
         raise (Refused if response.is_client_error else Unreachable)(detail)

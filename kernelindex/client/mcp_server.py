@@ -78,7 +78,8 @@ def build(client: Client) -> MCPServer:
             {"operation": operation, "gpu": gpu, "dtype": dtype, "pass": direction, "axes": dict(axes or {})}
         )
         best = found["best"] and _run(found["best"], "digest", "flags")
-        return {"found": bool(best), "best": best, "groups": list(map(_group, [*found["exact"], *found["near"]][:3]))}
+        groups = list(map(_group, [*found["exact"], *found["near"]][:3]))
+        return {"found": bool(best), "best": best, "unspecified": found["unspecified"], "groups": groups}
 
     @tool
     def run(reference: str) -> Any:

@@ -89,7 +89,7 @@ def compare(
     else:
         for problem in found["problems"]:
             terminal.warn(problem)
-        obstacle = f"they differ in {' and '.join(found['differIn'])}" if found["differIn"] else "it takes two runs"
+        obstacle = f"they differ in {', '.join(found['differIn'])}" if found["differIn"] else "it takes two runs"
         terminal.say("These runs are comparable." if found["comparable"] else f"Not comparable: {obstacle}.")
         rows = [
             (r["implementationName"], r["gpu"], value_text(r), r["toFirst"] and r["toFirst"]["text"])

@@ -33,7 +33,10 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in rows:
         shown.add_row(*(Text(harmless(cell)) for cell in row))
     # In a pipe, a row stays on one line.
-    Console(width=None if sys.stdout.isatty() else 1000).print(shown)
+    console = Console(width=None if sys.stdout.isatty() else 1000)
+    with console.capture() as printed:
+        console.print(shown)
+    print(*map(str.rstrip, printed.get().splitlines()), sep="\n")
 
 
 def problems(found: Iterable[dict[str, str]]) -> None:

@@ -67,9 +67,10 @@ def submit(
     else:
         terminal.problems(upload["problems"])
         counts = ", ".join(f"{count} {name}" for name, count in upload["counts"].items() if count)
-        terminal.say(f"{upload['state']}: {counts or 'no runs yet'}. Follow it at {upload['url']}")
+        if upload["state"] != "failed":
+            terminal.say(f"Sent to the moderators: {counts or 'still being read'}. Follow it at {upload['url']}")
     if upload["state"] == "failed":
-        raise ClientError(upload["reason"])
+        raise ClientError(f"nothing was sent. {upload['reason']}")
     if any(problem["outcome"] in ("rejected", "unread") for problem in upload["problems"]):
         raise typer.Exit(1)
 

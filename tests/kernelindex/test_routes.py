@@ -58,7 +58,7 @@ READS = "runs runs/{run} runs/{run}/attestations search compare groups groups/{k
 READS += "leaderboards leaderboards/{suite} records headroom gpus gpus/h100-sxm sources sources/test-bench workloads "
 READS += "implementations projects protocols environments implementations/relu-fast projects/kernels moderation "
 READS += "manifests/{digest} schemas/BenchmarkRun methodology openapi.json"
-SITE |= {f"/api/v1/{path}": ANYONE for path in READS.split()}
+SITE |= {f"/api/v1/{path}": ANYONE for path in ["", *READS.split()]}
 SITE |= {f"/api/v1/{path}": NOBODY for path in ("resolve", "imports", "imports/{import}", "runs/{run}/reports")}
 ALLAUTH = {
     **dict.fromkeys(["login/", "signup/"], VISITORS),

@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -31,9 +32,17 @@ class Result:
 class Answer:
     question: Question
     page: Page[Result] = field(default_factory=lambda: Page([]))
-    exact_count: int = 0
-    near_count: int = 0
+    # Those of all pages.
+    matches: list[matching.Match] = field(default_factory=list)
     runs: list[RunRow] = field(default_factory=list)
+
+    @cached_property
+    def exact_count(self) -> int:
+        return sum(not match.mismatches for match in self.matches)
+
+    @property
+    def near_count(self) -> int:
+        return len(self.matches) - self.exact_count
 
     @property
     def exact(self) -> list[Result]:
@@ -59,12 +68,11 @@ def search(text: str, window: Window) -> Answer:
 def answer(question: Question, words: Lexicon, operations: dict[int, list[str]], window: Window) -> Answer:
     matches = matching.Matcher(question, words, operations).matches(_candidates(question, words, operations))
     page = window.page(matches[window.rows])
-    groups = groups_by_id(match.group_id for match in page.items)
+    groups = groups_by_id(match.group.id for match in page.items)
     if wanted := _wanted_runs(question):
         _lead_with(groups, wanted)
     results = [Result(group, match.mismatches) for group, match in zip(groups, page.items, strict=True)]
-    exact = sum(not match.mismatches for match in matches)
-    return Answer(question, Page(results, page.next, page.previous), exact, len(matches) - exact)
+    return Answer(question, Page(results, page.next, page.previous), matches)
 
 
 def _wanted_runs(question: Question) -> Q:
@@ -103,7 +111,9 @@ def _likely_exact(question: Question, words: Lexicon) -> Q:
     if question.passes:
         condition &= Q(workload__pass_name__in=question.passes)
     for _, value in question.axes:
-        condition &= Q(workload__parameters__icontains=f",{value}]" if isinstance(value, int) else value)
+        fixing = [pk for pk, entry in words.operations.items() if any(own.value == value for own in entry.constants)]
+        text = f",{value}]" if isinstance(value, int) else value.partition(" ")[0]
+        condition &= Q(workload__parameters__icontains=text) | Q(operation__in=fixing[:900])
     return condition
 
 

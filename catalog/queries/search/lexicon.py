@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 from django.db.models import Count
 
-from catalog.models import Environment, Group, Implementation, Operation, Source, Workload
+from catalog.models import Environment, Group, Implementation, Operation, OperationSpec, Source, Workload
 from catalog.policies import vocabulary, workloads
 from catalog.queries.versioned import versioned
 
 MOST_IMPLEMENTATION_NAMES = 5000
-SAMPLED_WORKLOADS = 5000
+SAMPLED_WORKLOADS = 20_000
 _NO_SOURCE_NAME = {"kernel", "bench", "direct", "community"}
 
 
@@ -20,6 +20,7 @@ _NO_SOURCE_NAME = {"kernel", "bench", "direct", "community"}
 class OperationEntry:
     title_words: frozenset[str]
     groups: int
+    constants: tuple[workloads.Parameter, ...]
 
 
 @dataclass
@@ -30,6 +31,8 @@ class Lexicon:
     sources: dict[str, int] = field(default_factory=dict)
     gpus: dict[int, str] = field(default_factory=dict)
     axes: set[str] = field(default_factory=set)
+    # The values of parameters that are text, such as a model's name.
+    settings: set[str] = field(default_factory=set)
 
     def operations_with(self, word: str) -> set[int]:
         """Titles run words together ("LeakyReLU", "conv2d"), so a word of some length also matches inside them."""
@@ -55,17 +58,25 @@ def lexicon() -> Lexicon:
         sources=dict(Source.objects.values_list("slug", "pk")), gpus=dict(Environment.objects.values_list("pk", "gpu"))
     )
     sizes = dict(Group.objects.listed().values_list("operation_id").annotate(Count("pk")))
+    constants: dict[int, set[tuple[str, int]]] = {}
+    for pk, own_constants in OperationSpec.objects.values_list("operation_id", "constants"):
+        # Only what all of an operation's variants agree on holds for each of its groups.
+        constants[pk] = constants.get(pk, set(own_constants.items())) & set(own_constants.items())
     for pk, title, family in Operation.objects.values_list("pk", "title", "family"):
         if pk in sizes:
             own = vocabulary.operation_words(title)
-            words.operations[pk] = OperationEntry(frozenset(own), sizes[pk])
+            fixed = tuple(workloads.Parameter(name, "", size) for name, size in sorted(constants[pk]))
+            words.operations[pk] = OperationEntry(frozenset(own), sizes[pk], fixed)
+            words.axes |= {vocabulary.axis_key(item.name) for item in fixed}
             for word in [*own, *vocabulary.operation_words(family)]:
                 words.operations_by_word[word].add(pk)
     names = Implementation.objects.values_list("name", "project__name").annotate(n=Count("pk")).order_by("-n")
     for name, project, _ in names[:MOST_IMPLEMENTATION_NAMES]:
         for word in re.findall(r"[^\W\d_]{3,}", f"{name} {project or ''}".lower()):
             words.implementations_by_word[word].add(name)
-    for packed in Workload.objects.order_by("pk").values_list("parameters", flat=True)[:SAMPLED_WORKLOADS]:
+    for packed in Workload.objects.order_by().values_list("parameters", flat=True).distinct()[:SAMPLED_WORKLOADS]:
         for parameter in workloads.unpacked_parameters(packed)[1]:
             words.axes |= {vocabulary.axis_key(name) for name in (parameter.name, parameter.label) if name}
+            if isinstance(parameter.value, str) and parameter.value[:1].isalpha():
+                words.settings.add(vocabulary.squashed(parameter.value))
     return words

@@ -1,17 +1,19 @@
 """How well each group answers a question. A near match names its mismatches, and nothing is ever interpolated."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from catalog.policies import gpus, vocabulary, workloads
+from catalog.policies.peaks import peaks_of
 from catalog.queries.search.lexicon import Lexicon
 from catalog.queries.search.question import Question
 
 # How far each kind of mismatch puts a result down the list.
 UNSTATED, OTHER_SIZE, OTHER_KIND, OTHER_GPU, NO_SUCH_AXIS, OTHER_OPERATION = 1, 2, 3, 4, 5, 8
-Mismatch = tuple[int, str]
+Mismatch = tuple[float, str]
 
 
 class Candidate(NamedTuple):
@@ -27,7 +29,7 @@ class Candidate(NamedTuple):
 
 @dataclass(slots=True)
 class Match:
-    group_id: int
+    group: Candidate
     mismatches: list[str]
     order: tuple[Any, ...]
     # Groups in one series differ only in the sizes that were asked about.
@@ -61,7 +63,7 @@ class Matcher:
         return sorted(self._nearest(matches), key=lambda match: match.order)
 
     def _match(self, group: Candidate) -> Match:
-        shape, others, sizes = self._shape(group.parameters)
+        shape, others, sizes = self._shape(group.parameters, self.lexicon.operations[group.operation_id].constants)
         found = shape + self._setting(
             group.operation_id, group.environment_id, group.metric, group.pass_name, group.dtypes
         )
@@ -74,18 +76,27 @@ class Matcher:
             workloads.pass_order(group.pass_name),
         )
         relevance = self._distance(group.operation_id) if self.question.words else ()
-        order = (sum(cost for cost, _ in found), not group.ranked_count, relevance, series, sizes, group.id)
-        return Match(group.id, [text for _, text in found], order, series, sizes)
+        cost = sum(cost for cost, _ in found)
+        # Of exact matches, a contest says more than a lone run does.
+        order = (cost, not group.ranked_count, relevance, not cost and group.ranked_count < 2, series[:2], series[3:])
+        return Match(
+            group,
+            [text for _, text in found],
+            (*order, workloads.size_order(group.parameters), group.id),
+            series,
+            sizes,
+        )
 
     def _setting_mismatches(
         self, operation: int, environment: int, metric: str, name: str, dtypes: str
     ) -> list[Mismatch]:
         question, gpu = self.question, self.lexicon.gpus.get(environment, "")
-        found = [(OTHER_OPERATION, f"not {word}") for word in self.operations.get(operation, ())]
+        found: list[Mismatch] = [(OTHER_OPERATION, f"not {word}") for word in self.operations.get(operation, ())]
         own = gpus.identify(gpu)
         if question.gpus and not any(wanted.covers(own) for wanted in question.gpus):
             could_be = any(own.covers(wanted) for wanted in question.gpus)
-            found.append((UNSTATED, f"which {gpu} is not stated") if could_be else (OTHER_GPU, f"GPU is {gpu}"))
+            cost = OTHER_GPU + min(_unlikeness(wanted.model, gpu) for wanted in question.gpus)
+            found.append((UNSTATED, f"which {gpu} is not stated") if could_be else (cost, f"GPU is {gpu}"))
         if question.dtypes and not any(own.startswith(tuple(question.dtypes)) for own in dtypes.split()):
             found.append((OTHER_KIND, f"dtype is {dtypes}") if dtypes else (UNSTATED, "dtype not stated"))
         if question.passes and name not in question.passes:
@@ -94,19 +105,28 @@ class Matcher:
             found.append((OTHER_GPU, "does not measure memory"))
         return found
 
-    def _shape_mismatches(self, packed: str) -> tuple[list[Mismatch], tuple[str, ...], tuple[Any, ...]]:
+    def _shape_mismatches(
+        self, packed: str, constants: tuple[workloads.Parameter, ...]
+    ) -> tuple[list[Mismatch], tuple[str, ...], tuple[Any, ...]]:
         if not self.question.axes:
             return [], (), ()
-        remaining = workloads.unpacked_parameters(packed)[1]
-        found, sizes = [], []
+        stated = workloads.unpacked_parameters(packed)[1]
+        remaining = [*stated, *(fixed for fixed in constants if all(fixed.name != own.name for own in stated))]
+        found: list[Mismatch] = []
+        sizes: list[int | str] = []
         for name, wanted in self.question.axes:
             parameter = next((item for item in remaining if _answers(item, name, wanted)), None)
+            if not name and not remaining and wanted in sizes:
+                # "4096x4096x4096" asks for a square, which one axis describes.
+                sizes.append(wanted)
+                continue
             sizes.append(parameter.value if parameter and isinstance(parameter.value, int) else -1)
             if parameter is None:
-                found.append((NO_SUCH_AXIS, f"{name} not stated" if name else f"no size is {wanted}"))
+                is_size = not name and isinstance(wanted, int)
+                found.append((NO_SUCH_AXIS, f"no size is {wanted}" if is_size else f"{name or wanted} not stated"))
                 continue
             remaining.remove(parameter)
-            if str(parameter.value).lower() != str(wanted):
+            if name and str(parameter.value).lower() != str(wanted):
                 found.append((OTHER_SIZE, f"{name} is {parameter.value}"))
         return found, tuple(item.text for item in remaining), tuple(sizes)
 
@@ -130,7 +150,17 @@ class Matcher:
         return matches
 
 
+def _unlikeness(wanted: str, measured: str) -> float:
+    """Below 1, so that it orders other GPUs among themselves: an H100 says more about an H200 than an A100 does."""
+    first, second = peaks_of(wanted), peaks_of(measured)
+    if not first or not second:
+        return 0.9
+    return min(abs(math.log(first.tensor_16_tflops / second.tensor_16_tflops)) / 4, 0.9)
+
+
 def _answers(parameter: workloads.Parameter, name: str, wanted: int | str) -> bool:
+    if not name and isinstance(wanted, str):
+        return vocabulary.squashed(str(parameter.value)).startswith(vocabulary.squashed(wanted))
     if not name:
         return parameter.value == wanted
     return vocabulary.axis_key(name) in (vocabulary.axis_key(parameter.name), vocabulary.axis_key(parameter.label))

@@ -38,7 +38,7 @@ class Question:
     gpus: list[Gpu] = field(default_factory=list)
     dtypes: list[str] = field(default_factory=list)
     passes: list[str] = field(default_factory=list)
-    # The name is empty for a bare number, which any axis may have.
+    # The name is empty for a bare number or setting, which any axis may have.
     axes: list[tuple[str, int | str]] = field(default_factory=list)
     workload: str = ""
     wants_memory: bool = False
@@ -158,18 +158,31 @@ class _Reader:
             return 1, "size", text
         return self._source(text) if self.lexicon.is_source_word(text) else None
 
+    def _setting(self, texts: list[str], fewest: int) -> Reading | None:
+        """ "llama 3 8b", where a workload names that model."""
+        for used in range(min(len(texts), 4), fewest - 1, -1):
+            start = vocabulary.squashed("".join(texts[:used]))
+            if len(start) >= 4 and any(known.startswith(start) for known in self.lexicon.settings):
+                self.question.axes.append(("", " ".join(texts[:used])))
+                return used, "setting", " ".join(texts[:used])
+        return None
+
     def _words(self, texts: list[str]) -> Reading:
         words, used = vocabulary.operation_words(texts[0]), 1
         if len(texts) > 1 and len(joined := vocabulary.operation_words(" ".join(texts[:2]))) == len(words) == 1:
             words, used = joined, 2
         if not words:
             return used, "", ""
+        if setting := self._setting(texts, fewest=2):
+            return setting
         if all(map(self.lexicon.operations_with, words)):
             self.question.words += words
             return used, "operation", " ".join(words)
         if all(word in self.lexicon.implementations_by_word for word in words):
             self.question.implementations += words
             return used, "implementation", texts[0]
+        if setting := self._setting(texts, fewest=1):
+            return setting
         corrected = [word if self.lexicon.operations_with(word) else self.lexicon.correction(word) for word in words]
         if all(corrected):
             self.question.words += corrected

@@ -1,21 +1,28 @@
 """Search for programs: the same matching, from stated fields instead of typed words."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from catalog.models import Group, Operation, Run
-from catalog.policies import gpus, vocabulary
+from catalog.policies import gpus, vocabulary, workloads
 from catalog.queries.paging import Window
 from catalog.queries.rows import RunRow, run_rows
 from catalog.queries.search import matching
 from catalog.queries.search.answer import Answer, answer
-from catalog.queries.search.lexicon import lexicon
+from catalog.queries.search.lexicon import Lexicon, lexicon
 from catalog.queries.search.question import Question
 
 MATCHES = 5
 
 
-def resolve(wanted: Mapping[str, Any]) -> tuple[Answer, RunRow | None]:
+class Resolved(NamedTuple):
+    answer: Answer
+    best: RunRow | None
+    # What the exact matches still differ in. While there is any, none of them is the best.
+    unspecified: list[str]
+
+
+def resolve(wanted: Mapping[str, Any]) -> Resolved:
     def given(name: str) -> list[str]:
         return [wanted[name].lower()] if wanted.get(name) else []
 
@@ -39,7 +46,21 @@ def resolve(wanted: Mapping[str, Any]) -> tuple[Answer, RunRow | None]:
         question.words = vocabulary.operation_words(name)
         operations = matching.matching_operations(question, words)
     if not operations:
-        return Answer(question), None
+        return Resolved(Answer(question), None, [])
     found = answer(question, words, operations, Window(size=MATCHES))
     leader = next((result.group.leader for result in found.exact if result.group.leader), None)
-    return found, run_rows(Run.objects.filter(pk=leader.id))[0] if leader else None
+    unspecified = _unspecified(found, words)
+    best = run_rows(Run.objects.filter(pk=leader.id))[0] if leader and not unspecified else None
+    return Resolved(found, best, unspecified)
+
+
+def _unspecified(found: Answer, words: Lexicon) -> list[str]:
+    exact = [match.group for match in found.matches if not match.mismatches and match.group.ranked_count]
+    stated = [
+        {item.name: item.value for item in workloads.unpacked_parameters(group.parameters)[1]}
+        | {"gpu": words.gpus[group.environment_id], "dtype": group.dtypes, "pass": group.pass_name}
+        for group in exact
+        if (group.operation_id, group.metric) == (exact[0].operation_id, exact[0].metric)
+    ]
+    names = dict.fromkeys(name for own in stated for name in own)
+    return [name for name in names if len({own.get(name) for own in stated}) > 1]

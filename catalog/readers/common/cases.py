@@ -1,4 +1,4 @@
-"""Operations and workloads for sources that state parameters but no tensors."""
+"""Operations and workloads for sources that state parameters, and seldom tensors."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from catalog.manifests.digests import Document
 from catalog.manifests.errors import InputError
 from catalog.manifests.manifest import Manifest
 from catalog.manifests.schemas.fields import MAX_INTEGER
@@ -29,6 +30,8 @@ class Case:
     axis_labels: Mapping[str, str] = field(default_factory=dict)
     # Counts for identity, but is not worth a reader's attention.
     hidden: Mapping[str, Any] = field(default_factory=dict)
+    # Each one's dtype, and its shape as names of axes. The last is the output.
+    tensors: Mapping[str, Document] = field(default_factory=dict)
 
 
 class CaseBuilder:
@@ -77,12 +80,13 @@ def _split(case: Case) -> tuple[dict[str, int], dict[str, Any]]:
 
 
 def _operation(case: Case, expression: str, axes: list[str]) -> Manifest:
+    tensors = [{"name": name, "tensor": tensor} for name, tensor in case.tensors.items()]
     spec = {
         "family": family_of_name(case.operation),
         "axes": {name: {"role": "variable", "type": "integer"} for name in axes},
-        # The format wants one of each. Nothing is said about them, because the source says nothing.
-        "inputs": [{"name": "input"}],
-        "outputs": [{"name": "output"}],
+        # The format wants one of each, even where the source says nothing about them.
+        "inputs": tensors[:-1] or [{"name": "input"}],
+        "outputs": tensors[-1:] or [{"name": "output"}],
         "semantics": {"expression": expression, "mutation": "none", "determinism": "unspecified"},
     }
     labels = {"variants": case.source}
@@ -104,7 +108,7 @@ def _workload(case: Case, operation: Manifest, axes: dict[str, int], settings: d
     spec = {
         "operationSpecDigest": operation.digest,
         "axes": axes,
-        "tensors": {},
+        "tensors": {name: own | {"shape": [axes[axis] for axis in own["shape"]]} for name, own in case.tensors.items()},
         "correctness": {"comparator": "not_asserted"},
     }
     name = building.slug(" ".join([case.slug, case.pass_name, *map(str, axes.values())]), 200)

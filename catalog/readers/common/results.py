@@ -42,6 +42,8 @@ class Result:
     # Everything that tells this workload from the operation's others.
     parameters: Mapping[str, Any] = field(default_factory=dict)
     swept: str = ""
+    # As in `cases.Case`.
+    tensors: Mapping[str, Document] = field(default_factory=dict)
     pass_name: str = ""
     is_baseline: bool = False
     status: str = "passed"
@@ -128,7 +130,9 @@ class _Builder:
             self.refused[lacking] += 1
             return
         slug = building.slug(f"{self.tool.slug} {name}")
-        case = cases.Case(self.tool.slug, name, result.parameters, slug, name, result.pass_name, result.swept)
+        case = cases.Case(
+            self.tool.slug, name, result.parameters, slug, name, result.pass_name, result.swept, tensors=result.tensors
+        )
         operation, workload = result.manifests or self.cases.build(case)
         implementation = cases.implementation(operation, contender[:200], baseline=result.is_baseline)
         protocol = self.protocol(cases.token(result.timer or self.tool.timer), statistic)

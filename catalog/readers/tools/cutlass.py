@@ -1,11 +1,13 @@
 """The CSV of CUTLASS's profiler, from `--output` or from the end of its console text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
+from typing import Any
 
 from catalog.manifests.bundle import Bundle, Outcome, Problem
-from catalog.manifests.digests import digest_of_bytes
+from catalog.manifests.digests import Document, digest_of_bytes
 from catalog.manifests.errors import InputError, quoted
+from catalog.policies.vocabulary import DTYPE_SPELLINGS, dtype_name
 from catalog.readers.common import results
 from catalog.readers.common.files import InputFile
 from catalog.readers.common.hints import Hints
@@ -92,12 +94,27 @@ def _result(row: Row) -> results.Result:
         implementation=_implementation(row),
         # Newer versions write "invalid" for an argument that does not apply, where older ones have no column.
         parameters={name: value for name, value in parameters.items() if value != "invalid"},
+        tensors=_tensors(row, parameters),
         status=status,
+        correctness={"comparator": "cutlass_reference"} if disposition == "passed" else None,
         value=runtime,
         value_field="Runtime",
         unit="ms",
         statistic="mean",
     )
+
+
+def _tensors(row: Row, parameters: Mapping[str, Any]) -> dict[str, Document]:
+    """Only of a single dense product, whose operands are written as "f16:column"."""
+    stated = {name.lower(): value for name, value in parameters.items()}
+    is_plain = row.text("OperationKind").lower() == "gemm" and stated.get("batch_count", 1) == 1
+    if not is_plain or not all(type(stated.get(axis)) is int and stated[axis] > 0 for axis in "mnk"):
+        return {}
+    shapes = {"a": ["m", "k"], "b": ["k", "n"], "d": ["m", "n"]}
+    dtypes = {name: dtype_name(str(stated.get(name, "")).partition(":")[0]) for name in shapes}
+    if not DTYPE_SPELLINGS.keys() >= set(dtypes.values()):
+        return {}
+    return {name: {"shape": shape, "dtype": dtypes[name]} for name, shape in shapes.items()}
 
 
 def _implementation(row: Row) -> str:

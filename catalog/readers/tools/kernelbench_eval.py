@@ -16,6 +16,7 @@ from catalog.readers.tools import kernelbench_timing
 
 NAME = "KernelBench eval_results.json"
 TOOL = Tool("kernelbench-eval", "KernelBench evaluation", kernelbench_timing.TOOL.url, "cuda_events")
+_NEVER_STATED = ("host", "implementation", "observed_at")
 
 
 def recognizes(file: InputFile) -> bool:
@@ -33,6 +34,9 @@ def read(file: InputFile, hints: Hints) -> Bundle:
             samples.append((where, problem, 0, value))
     if not hints.level:
         yield missing("level", file.name, runs=len(samples))
+        yield from (
+            missing(name, file.name, outcome=Outcome.WARNING) for name in _NEVER_STATED if not getattr(hints, name)
+        )
         return
     gpus = set()
     for *_, sample in samples:

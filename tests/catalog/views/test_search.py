@@ -97,3 +97,37 @@ def test_the_real_question(client, db, real_data):
     forward, backward = soup(client.get("/search?q=rmsnorm+H100+hidden%3D4096")).select("tbody tr")[:2]
     assert "forward" in forward.text and "29.2 µsLiger" in forward.text
     assert "backward" in backward.text and "162 µs" in backward.text and "Liger, 302 µs" in backward.text
+
+
+def test_a_square_is_found_by_its_three_sizes(catalog):
+    assert found("gemm 1024x1024x1024") == [("Matmul", [])]
+    assert found("gemm 1024x2048") == [("Matmul", ["no size is 2048"])]
+
+
+def test_a_size_that_the_operation_fixes_is_searched(db):
+    publish(Result(constants={"hidden_size": 7168}))
+    assert found("relu hidden=7168") == [("Relu", [])]
+    assert found("relu hidden=4096") == [("Relu", ["hidden is 7168"])]
+
+
+def test_a_models_name_is_searched(db):
+    configs = [{"extra_benchmark_config_str": f'{{"model": "{name}"}}'} for name in ("llama_3_8b", "qwen2")]
+    import_file(liger_csv(*configs))
+    assert [mismatches for _, mismatches in found("rmsnorm llama 3 8b")] == [[], ["llama 3 8b not stated"]]
+
+
+def test_of_other_gpus_the_most_alike_comes_first(db):
+    publish(Result(gpu="NVIDIA A100-SXM4-80GB"), Result())
+    assert [mismatches for _, mismatches in found("relu H200")] == [["GPU is H100 SXM"], ["GPU is A100 SXM4 80GB"]]
+
+
+def test_resolve_names_no_best_while_the_workload_is_open(client, db):
+    small, _ = publish(Result(size=1024), Result(size=2048))
+
+    def resolved(**wanted):
+        reply = client.post("/api/v1/resolve", {"operation": "relu", **wanted}, content_type="application/json")
+        [result] = reply.json()["results"]
+        return result["best"] and result["best"]["id"], result["unspecified"]
+
+    assert resolved() == (None, ["size"])
+    assert resolved(axes={"size": 1024}) == (str(small.pk), [])

@@ -43,7 +43,7 @@ def test_writing(ki, run, tmp_path):
     submit = ["submit", tmp_path / "norm.csv", "--license", "MIT", "--source-url", "https://example.invalid/"]
     unanswered = ki(*submit)
     assert unanswered.returncode == 1 and "give --gpu" in unanswered.stderr
-    assert "staged: 4 new" in ki(*submit, "--gpu", "L4", "--unit", "ms", "--host", "lab").stdout
+    assert "Sent to the moderators: 4 new" in ki(*submit, "--gpu", "L4", "--unit", "ms", "--host", "lab").stdout
     assert Import.objects.filter(state="staged", contributed=True).count() == 1
     assert ki("report", run.pk, "--details", "Odd.").stdout.strip().endswith(Report.objects.get().private_url)
 

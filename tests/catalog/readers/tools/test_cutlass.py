@@ -70,3 +70,6 @@ def test_the_real_file(db, real_data):
     assert "gpu" in {problem.needs for problem in read(path)[1]}
     import_file(path, gpu="RTX 6000")
     assert (Run.objects.count(), Implementation.objects.count(), Group.objects.count()) == (12, 12, 1)
+    run = Run.objects.first()
+    assert run.workload.spec["tensors"]["a"] == {"shape": [1152, 4096], "dtype": "fp16"}
+    assert run.spec["correctness"] == {"comparator": "cutlass_reference"}
