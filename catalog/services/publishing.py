@@ -77,10 +77,13 @@ def _publish_runs(staged: Import, progress: Progress) -> int:
                 "source_id": source_id(_source_of(item)),
                 **{name: item["kept"].get(name, default) for name, default in _KEPT.items()},
                 "imported_by_id": staged.pk,
+                "rank": None,
+                "position": None,
                 **row,
             }
             for item, row, run_id in zip(items, derived, _ids(items), strict=True)
         ]
+        standings.guess_ranks(rows)
         database.insert(Run, rows)
         added += len(rows)
         successors |= {item["digest"]: by for item in items if (by := item["kept"].get("superseded_by"))}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
@@ -12,16 +13,10 @@ from catalog.readers.known_sources import COMMUNITY
 from catalog.services import database, summaries
 from catalog.services.database import Change, Columns, changes
 
-_SUMMARY: tuple[str, ...] = (
-    "source_id",
-    "run_count",
-    "ranked_count",
-    "leader_id",
-    "runner_up_id",
-    "baseline_id",
-    "history",
+_SUMMARY = (
+    *("source_id", "run_count", "ranked_count", "ceiling_share", "history"),
+    *("leader_id", "runner_up_id", "baseline_id", "first_behind_id"),
 )
-_SUMMARY += ("first_behind_id", "ceiling_share")
 _STANDING = ("state", "rank", "position", "unranked_because")
 
 
@@ -36,6 +31,17 @@ def refresh(runs: QuerySet[Run]) -> int:
     summaries.refresh_suites(group_ids)
     summaries.renew_version()
     return changed
+
+
+def guess_ranks(rows: list[Columns]) -> None:
+    """Ranks new runs as if they had no other rivals. `refresh` mends a wrong guess; a right one saves a write."""
+    groups = defaultdict(list)
+    for row in rows:
+        if row["group_id"] and row["value"] is not None and row["status"] == "passed":
+            groups[row["group_id"], row["unit"]].append(SimpleNamespace(**row, row=row))
+    for (_, unit), members in groups.items():
+        for position, (place, member) in enumerate(rank.rank(members, unit), 1):
+            member.row |= {"rank": place, "position": position}
 
 
 def ungrouped_changes(runs: QuerySet[Run]) -> Iterator[Change]:
