@@ -60,6 +60,10 @@ class GroupRow:
         return wording.measured(self.pass_name, self.metric, self.unit)
 
     @cached_property
+    def looks(self) -> tuple[str, ...]:
+        return self.operation_title, self.measured, self.workload_summary, self.place
+
+    @cached_property
     def lead(self) -> noise.Gap | None:
         return self.leader.against(self.runner_up) if self.leader else None
 
@@ -88,9 +92,9 @@ def groups_by_id(ids: Iterable[int], *, with_leaders: bool = True) -> list[Group
     entries: dict[UUID | None, Entry] = {entry.id: entry for entry in entries_with(pk__in=wanted)}
     protocols = defaultdict(set)
     for group in groups:
-        protocols[group.operation_title, group.workload_summary, group.place].add(group.protocol_title)
+        protocols[group.looks].add(group.protocol_title)
     for group in groups:
-        group.names_protocol = len(protocols[group.operation_title, group.workload_summary, group.place]) > 1
+        group.names_protocol = len(protocols[group.looks]) > 1
         group.leader, group.runner_up = entries.get(group.leader_id), entries.get(group.runner_up_id)
         group.first_behind = entries.get(group.first_behind_id)
         tell_apart([entry for entry in (group.leader, group.runner_up, group.first_behind) if entry])
