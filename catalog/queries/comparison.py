@@ -67,9 +67,11 @@ def _fields(run: RunDetail) -> dict[str, str]:
     parts = {"environment": run.environment, "protocol": run.protocol, "workload": run.workload}
     parts |= {"operation": run.operation, "implementation": run.implementation, "run": run.manifest}
     specs = {name: spec(manifest) for name, manifest in parts.items()}
-    if timing := dict(specs["run"].pop("timing", {})):
-        specs["time"] = {name: _times(ns) for name, ns in timing.pop("latencyNs").items()} | timing
-    return wording.flattened(specs | {"state": run.state})
+    timing = dict(specs["run"].pop("timing", {}))
+    measured = {f"latency {name}": _times(ns) for name, ns in timing.pop("latencyNs", {}).items()} | timing
+    for entry in specs["run"].pop("measurements", ()):
+        measured[f"{entry['metric']} {entry['statistic']}"] = units.format_value(entry["value"], entry["unit"])
+    return wording.flattened(measured | specs | {"state": run.state})
 
 
 def _times(ns: int | list[int]) -> str:
