@@ -17,7 +17,7 @@ class AttestationsConfig(AppConfig):
         from catalog.tasks import enqueue
 
         exporting.MORE_LINES.append(transfer.lines)
-        publishing.RESTORE_STATEMENTS.append(transfer.restore)
+        publishing.RESTORE_ATTESTATIONS.append(transfer.restore)
         REFRESH_AFTER_CHANGE[Attestation] = [lambda attestation: statements.recount(attestation.run_id)]
         REFRESH_AFTER_CHANGE[Report] = [lambda report: enqueue(tasks.mail_outcome, str(report.pk))]
         # A level stands only while the rerun, its runner's key and its result all do.

@@ -52,7 +52,7 @@ class CaveatEntry:
 
 
 @dataclass(frozen=True, slots=True)
-class StatementEntry:
+class AttestationEntry:
     """An attestation from an export, as JSON text. The catalog only passes it on."""
 
     fields: str
@@ -79,5 +79,7 @@ class Problem:
         return cls(error.at(where).place, error.message, outcome)
 
 
-Entry = Manifest | ImplementationEntry | RunEntry | SourceEntry | ArtifactEntry | CaveatEntry | StatementEntry | Problem
+Entry = (
+    Manifest | ImplementationEntry | RunEntry | SourceEntry | ArtifactEntry | CaveatEntry | AttestationEntry | Problem
+)
 Bundle = Iterator[Entry]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 440, 250, 66, 420, 10, 208
+LEFT, RIGHT, TOP, BOTTOM = 66, 420, 10, 208
 # Each line has a shape and a dash pattern as well as a colour, so that colour never has to tell them apart.
 MARKERS = (
     "m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",

@@ -9,12 +9,12 @@ from uuid import UUID
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from catalog.manifests.bundle import (
+    AttestationEntry,
     Bundle,
     CaveatEntry,
     ImplementationEntry,
     Outcome,
     Problem,
-    StatementEntry,
 )
 from catalog.manifests.errors import InputError
 from catalog.manifests.manifest import Manifest
@@ -130,7 +130,7 @@ def _entries(line: Any, where: str) -> Bundle:
         case {"caveat": caveat}:
             yield CaveatEntry(**_checked(_Caveat, caveat))
         case {"attestation": attestation}:
-            yield StatementEntry(json_text.stable(_checked(_Attestation, attestation)))
+            yield AttestationEntry(json_text.stable(_checked(_Attestation, attestation)))
         case {"checksum": _}:
             return
         case _:

@@ -13,7 +13,20 @@ from catalog.readers.common import archives, workbooks
 from catalog.readers.common.files import InputFile
 from catalog.readers.common.hints import Hints
 from catalog.readers.kernelbench import checkout
-from catalog.readers.tools import flashinfer_trace, json_formats, text_formats
+from catalog.readers.tools import (
+    cutlass,
+    environments,
+    flashinfer_trace,
+    google_benchmark,
+    gpumode,
+    kernelbench_eval,
+    kernelbench_timing,
+    nvbench,
+    plain_table,
+    profilers,
+    pytest_benchmark,
+    triton,
+)
 
 
 class Reader(Protocol):
@@ -23,8 +36,14 @@ class Reader(Protocol):
     def read(self, file: InputFile, hints: Hints) -> Bundle: ...
 
 
+# These are recognised only to say why they hold no runs.
+_NO_RESULTS: list[Reader] = [profilers, environments]
 # Formats with distinctive markers come first, and the loosest last.
-READERS: list[Reader] = [export, reference_export, records, *json_formats.READERS, liger, *text_formats.READERS]
+READERS: list[Reader] = [
+    *(export, reference_export, records),
+    *(flashinfer_trace, kernelbench_eval, kernelbench_timing, nvbench, pytest_benchmark, google_benchmark),
+    *(liger, cutlass, gpumode, plain_table, *_NO_RESULTS, triton),
+]
 # In a folder, an unknown file with one of these endings was probably meant as a result. Others are passed over.
 _DATA_SUFFIXES = {".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".gz", ".zst", ".xlsx"}
 
@@ -81,7 +100,7 @@ def _read_input(given: Input, hints: Hints) -> Bundle:
             reader = next((reader for reader in READERS if reader.recognizes(file)), None)
             if reader is flashinfer_trace:
                 yield from flashinfer_trace.read(file, hints, definitions)
-            elif reader and (len(files) == 1 or reader not in text_formats.NO_RESULTS):
+            elif reader and (len(files) == 1 or reader not in _NO_RESULTS):
                 yield from reader.read(file, hints)
             elif len(files) == 1 or (not reader and _was_meant_as_results(file)):
                 raise InputError(_unknown_format(file))
@@ -125,7 +144,7 @@ def _unpacked(file: InputFile, budget: _Budget) -> list[InputFile]:
 
 
 def format_names() -> list[str]:
-    return [checkout.NAME, *(reader.NAME for reader in READERS if reader not in text_formats.NO_RESULTS)]
+    return [checkout.NAME, *(reader.NAME for reader in READERS if reader not in _NO_RESULTS)]
 
 
 def _unknown_format(file: InputFile) -> str:

@@ -25,7 +25,7 @@ _KEPT = {
     "credit": {},
 }
 # The app above the catalog that holds attestations adds the function that restores them from an export.
-RESTORE_STATEMENTS: list[Callable[[list[Item]], None]] = []
+RESTORE_ATTESTATIONS: list[Callable[[list[Item]], None]] = []
 
 
 @transaction.atomic
@@ -42,8 +42,8 @@ def publish(staged: Import, progress: Progress = lambda _: None) -> None:
     if added >= database.BATCH_SIZE:
         database.update_statistics()
     standings.refresh(staged.runs.all())
-    for items in read_chunks(staged, "statement"):
-        for restore in RESTORE_STATEMENTS:
+    for items in read_chunks(staged, "attestation"):
+        for restore in RESTORE_ATTESTATIONS:
             restore(items)
     # Another import may have brought some of these runs since this one was read.
     staged.counts |= {"new": added, "existing": staged.counts["existing"] + staged.counts["new"] - added}

@@ -7,13 +7,13 @@ from django.utils import timezone
 
 from catalog.manifests.bundle import (
     ArtifactEntry,
+    AttestationEntry,
     Bundle,
     CaveatEntry,
     Entry,
     ImplementationEntry,
     RunEntry,
     SourceEntry,
-    StatementEntry,
 )
 from catalog.manifests.errors import InputError
 from catalog.manifests.manifest import Manifest
@@ -23,7 +23,12 @@ from catalog.readers.common.hints import Hints
 from catalog.services.chunks import ChunkWriter, Item
 from catalog.services.screening import Progress, Screen, Tally, storable
 
-_PLAIN_KINDS = {SourceEntry: "source", ArtifactEntry: "artifact", CaveatEntry: "caveat", StatementEntry: "statement"}
+_PLAIN_KINDS = {
+    SourceEntry: "source",
+    ArtifactEntry: "artifact",
+    CaveatEntry: "caveat",
+    AttestationEntry: "attestation",
+}
 
 
 def stage(target: Import, inputs: list[reading.Input], hints: Hints, progress: Progress = lambda _: None) -> Tally:

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from catalog.manifests.bundle import Problem, RunEntry
 from catalog.manifests.errors import InputError
+from catalog.readers import reading
 from catalog.readers.common.files import InputFile
 from catalog.readers.common.hints import Hints
-from catalog.readers.tools import json_formats
 from tests.catalog.readers.tools.json_samples import GPU, SAMPLES, definition, ns, traces
 
 ODD_VALUES = [
@@ -50,11 +50,11 @@ def test_damaged_input_gives_runs_or_located_problems(name, data):
     hints = Hints(gpu=GPU, level=1)
     try:
         if name == "definition":
-            reader, whole = json_formats.flashinfer_trace, InputFile.from_bytes("a.json", json.dumps(traces()).encode())
+            reader, whole = reading.flashinfer_trace, InputFile.from_bytes("a.json", json.dumps(traces()).encode())
             entries = list(reader.read(whole, hints, reader.definitions_in([file])))
         else:
-            getattr(json_formats, name).recognizes(file)
-            entries = list(getattr(json_formats, name).read(file, hints))
+            getattr(reading, name).recognizes(file)
+            entries = list(getattr(reading, name).read(file, hints))
     except InputError as error:
         entries = [Problem.of(error, file.name)]
     for entry in entries:

@@ -5,7 +5,8 @@ import pytest
 from catalog.readers import reading
 from catalog.readers.common.files import InputFile
 from catalog.readers.common.hints import Hints
-from catalog.readers.tools import flashinfer_trace, json_formats
+from catalog.readers.reading import READERS
+from catalog.readers.tools import flashinfer_trace
 from tests.catalog.readers.tools.json_samples import GPU, group, ns, read
 
 
@@ -78,6 +79,6 @@ def test_no_reader_claims_another_format(real_data):
     }
     for path in filter(lambda path: path.is_file(), real_data.rglob("*")):
         file, name = InputFile.from_path(path), path.relative_to(real_data).as_posix()
-        claims = [r.__name__.rpartition(".")[2] for r in json_formats.READERS if r.recognizes(file)]
+        claims = [r.__name__.rpartition(".")[2] for r in READERS if r.recognizes(file)]
         assert claims == [owner for folder, owner in owners.items() if name.startswith(folder)], name
         assert flashinfer_trace.is_definition(file) == name.startswith("flashinfer/definitions"), name
