@@ -1,0 +1,35 @@
+from types import SimpleNamespace
+
+import pytest
+
+from catalog.policies import noise, reproduction
+
+
+@pytest.mark.parametrize(
+    ("published", "measured", "expected"),
+    [
+        (1_000_000, 1_100_000, "agrees"),
+        (1_100_000, 1_000_000, "agrees"),
+        (1_000_000, 1_100_001, "inconclusive"),
+        (1_000_000, 1_250_000, "inconclusive"),
+        (1_000_000, 1_250_001, "differs"),
+        (50_000, 150_000, "inconclusive"),
+        (50_000, 150_001, "differs"),
+    ],
+)
+def test_a_verdict_on_either_side_of_each_threshold(published, measured, expected):
+    assert reproduction.verdict(published, measured, gap_ns=abs(published - measured), same_setup=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "why"),
+    [
+        ((1000, 900, 1100), (1200, 1100, 1300), "their intervals overlap"),
+        ((1000, 900, 1100), (1200, 1101, 1300), ""),
+        ((10_001, None, None), (10_099, None, None), "the gap is under 1%"),
+        ((10_001, None, None), (10_103, None, None), ""),
+    ],
+)
+def test_noise_on_either_side_of_each_threshold(first, second, why):
+    a, b = (SimpleNamespace(value=value, low=low, high=high) for value, low, high in (first, second))
+    assert noise.why_within_noise(a, b) == noise.why_within_noise(b, a) == why
