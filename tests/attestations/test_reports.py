@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
+from django.contrib.auth.models import Permission
 from django.db import connection
 
 from attestations.models import Report
@@ -140,3 +141,12 @@ def test_of_two_moderators_at_once_one_wins_and_the_other_is_told(transactional_
     [loser] = [page for page in pages if "changed by someone else" in page]
     assert "Checked against the logs." in loser and Act.objects.filter(follows=None).count() == 1
     assert (fresh(report).state, fresh(report.run).state) in [("dismissed", "published"), ("resolved", "retracted")]
+
+
+def test_settling_reports_gives_no_right_to_correct_runs(client, run, moderator):
+    send(client, run)
+    moderator.groups.get().permissions.remove(Permission.objects.get(codename="change_run"))
+    address = f"/admin/attestations/report/{Report.objects.get().pk}/change/"
+    desk = client_of(moderator)
+    assert desk.post(address, {"decision": "retract", "reason": "Wrong."}).status_code == 403
+    assert desk.post(address, {"decision": "dismiss", "reason": "Fine."}).status_code == 302
