@@ -34,6 +34,13 @@ class Statement:
         return units.format_value(value, judging.unit_of(self.run)) if value else ""
 
     @property
+    def is_too_short_to_differ(self) -> bool:
+        if self.judgement.outcome != reproduction.Verdict.INCONCLUSIVE:
+            return False
+        values = self.run.value or 1, self.attestation.value or 1
+        return reproduction.verdict(*values, gap_ns=None, same_setup=True) == reproduction.Verdict.DIFFERS
+
+    @property
     def baseline_text(self) -> str:
         value = self.attestation.baseline_value
         return units.format_value(value, judging.unit_of(self.run)) if value else ""
@@ -116,6 +123,12 @@ class RerunRow:
     operator: Annotated[str | None, "runner__operator"]
     public_key: Annotated[str | None, "runner__public_key"]
     revoked: Annotated[bool | None, "runner__revoked"]
+    published: Annotated[float | None, "run__value"]
+    measured: Annotated[float | None, "result__value"]
+
+    @property
+    def result_text(self) -> str:
+        return reproduction.comparison(self.published, self.measured) if self.published and self.measured else ""
 
 
 @Prepared

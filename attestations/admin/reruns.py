@@ -8,6 +8,7 @@ from attestations.services import reruns
 from catalog.admin.desk import Decision, DeskAdmin, Queue
 from catalog.admin.runs import RunAdmin
 from catalog.models import Act, Run
+from catalog.policies import reproduction
 from catalog.queries.run_facts import Fact, facts_of
 
 
@@ -32,7 +33,8 @@ RunAdmin.decisions += (REQUEST_RERUN,)
 
 @admin.register(Rerun)
 class RerunAdmin(DeskAdmin):
-    list_display = ["__str__", "state", "verdict", "runner", "attempts", "created_at"]
+    list_display = ["__str__", "state", "verdict", "runner", "created_at"]
+    empty_value_display = ""
     list_filter = ["state", "verdict", "wanted"]
     list_select_related = ["run", "runner"]
     search_fields = ["run__operation__title", "runner__operator"]
@@ -51,17 +53,24 @@ class RerunAdmin(DeskAdmin):
             *facts_of(shown | {"runner": target.runner or "none"}),
         ]
         if target.result:
-            facts.append(Fact("result", target.verdict, target.result.get_absolute_url()))
+            values = target.run.value or 1, target.result.value or 0
+            numbers = f": {reproduction.comparison(*values)}" if target.result.value else ""
+            facts.append(Fact("result", target.verdict + numbers, target.result.get_absolute_url()))
         return {"facts": facts}
 
 
 @admin.register(Runner)
 class RunnerAdmin(DeskAdmin):
-    list_display = ["operator", "gpu", "public_key", "revoked"]
+    list_display = ["operator", "gpu", "key_state", "public_key"]
     decisions = (Decision("revoke", "Revoke its key", reruns.revoke, lambda runner: not runner.revoked, is_grave=True),)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("attestations.add_runner")
 
     def review_context(self, request: HttpRequest, target: Runner) -> dict[str, Any]:
-        return {"facts": facts_of({name: getattr(target, name) for name in map(str, self.list_display)})}
+        shown = {"operator": target.operator, "GPU": target.gpu, "public key": target.public_key}
+        return {"facts": facts_of(shown | {"key": self.key_state(target)})}
+
+    @admin.display(description="key")
+    def key_state(self, runner: Runner) -> str:
+        return "revoked" if runner.revoked else "in use"

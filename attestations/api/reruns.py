@@ -39,6 +39,7 @@ class Rerun(TypedDict):
     state: str
     result: str | None
     verdict: str
+    resultText: str
     operator: str | None
     publicKey: str | None
     keyRevoked: bool
@@ -51,6 +52,7 @@ def _rerun(row: queries.RerunRow) -> Rerun:
         "state": row.state,
         "result": str(row.result_id) if row.result_id else None,
         "verdict": row.verdict,
+        "resultText": row.result_text,
         "operator": row.operator,
         "publicKey": row.public_key,
         "keyRevoked": bool(row.revoked),

@@ -99,7 +99,7 @@ def claim(document: Any) -> Rerun | None:
 
 def _registered_gpu(runner: Runner, name: str) -> gpus.Gpu:
     if not gpus.identify(runner.gpu).covers(gpu := gpus.identify(name)):
-        raise Rejected("wrong-gpu", f"This key is registered for the {runner.gpu}, not the {gpu.model}.")
+        raise Rejected("wrong-gpu", f"This key is registered for the {runner.gpu}. Register a new one for {gpu.model}.")
     return gpu
 
 
@@ -127,7 +127,7 @@ def finish(job_id: Any, document: Any) -> Rerun:
     job.save()
     derive_level(job.run)
     if job.verdict in ("failed", reproduction.Verdict.DIFFERS):
-        found = reproduction.percentage(published, measured) if measured else said.status
+        found = reproduction.comparison(published, measured) if measured else said.status
         open_by_rule(job.run, "rerun", f"A controlled rerun on {runner} did not confirm this run: {found}.")
     return job
 

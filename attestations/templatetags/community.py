@@ -16,8 +16,13 @@ register = template.Library()
 SHOWN_STATEMENTS = 20
 
 
+@register.simple_tag
+def reruns_about(run: RunDetail) -> list[queries.RerunRow]:
+    return queries.reruns_about(run.id)
+
+
 @register.inclusion_tag("attestations/replications.html", takes_context=True)
-def replications(context: Any, run: RunDetail) -> dict[str, Any]:
+def replications(context: Any, run: RunDetail, reruns: list[queries.RerunRow]) -> dict[str, Any]:
     page = queries.statements_on(run, Window(size=SHOWN_STATEMENTS))
     plot = queries.plot_of(run, page.items)
     return {
@@ -25,7 +30,7 @@ def replications(context: Any, run: RunDetail) -> dict[str, Any]:
         "page": page,
         "tally": queries.tally_of(run),
         "plot": plot,
-        "reruns": queries.reruns_about(run.id),
+        "reruns": reruns,
         "user": context.get("user"),
     }
 

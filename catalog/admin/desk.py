@@ -138,8 +138,8 @@ class DeskAdmin(admin.ModelAdmin[Any]):
         name = f"admin:{self.opts.app_label}_{self.opts.model_name}"
         if queue is None:
             return redirect(f"{name}_change", target.pk)
-        following = queue.waiting.order_by(queue.since).first()
-        if following and following.pk != target.pk:
+        following = queue.waiting.exclude(pk=target.pk).order_by(queue.since).first()
+        if following:
             messages.info(request, "This is the next one waiting.")
         return redirect(f"{name}_change", following.pk) if following else redirect(f"{name}_changelist")
 

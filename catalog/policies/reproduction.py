@@ -6,6 +6,8 @@ median of 1% above 1 ms, and of 102% under 0.1 ms, where launch cost dominates. 
 
 from enum import StrEnum
 
+from catalog.policies import units
+
 VERSION = 1
 AGREES_UP_TO = 1.10
 DIFFERS_ABOVE = 1.25
@@ -36,6 +38,11 @@ def verdict(published: float, measured: float, *, gap_ns: float | None, same_set
 def percentage(published: float, measured: float) -> str:
     change = round((measured / published - 1) * 100, 1) + 0.0
     return f"{change:+,.1f}%".replace("-", "−")
+
+
+def comparison(published_ns: float, measured_ns: float) -> str:
+    measured, published = (units.format_value(ns, "ns") for ns in (measured_ns, published_ns))
+    return f"{measured} against the published {published} ({percentage(published_ns, measured_ns)})"
 
 
 def is_disputed(accounts_that_differ: int) -> bool:

@@ -42,7 +42,7 @@ _SAME_WORD = {
     "kldiv": "kl",
 }
 _WORDS = {spelling: word for word, others in _SAME_WORD.items() for spelling in others.split()}
-_SAME_AXIS = {"seq": "sequence seqlen", "batch": "bsz bs", "vocab": "vocabulary", "tokens": "token"}
+_SAME_AXIS = {"seq": "sequence seqlen s", "batch": "bsz bs b", "vocab": "vocabulary", "tokens": "token"}
 _AXES = {spelling: word for word, others in _SAME_AXIS.items() for spelling in others.split()}
 _AXIS_FILLER = {"size", "dim", "dimension", "len", "length", "num", "total"}
 

@@ -18,11 +18,16 @@ _SPECIAL = re.compile("|".join(map(re.escape, _LATEX)))
 
 def _title(run: RunDetail) -> str:
     state = "" if run.state == "published" else f" [{run.state}]"
-    return " ".join(f"{run.title} on {run.gpu}: {run_facts.headline(run)[0]}{state}".split())
+    workload = f" ({run.workload_text.replace(' · ', ', ')})" if run.workload else ""
+    return " ".join(f"{run.title}{workload} on {run.gpu}: {run_facts.headline(run)[0]}{state}".split())
+
+
+def _author(run: RunDetail) -> str:
+    return run.contribution.get("contributor") or run.source_name
 
 
 def plain_citation(run: RunDetail, permalink: str, accessed: date) -> str:
-    return f"{_title(run)}. {run.source_name}, via KernelIndex. {permalink} ({run.digest}). Accessed {accessed}."
+    return f"{_title(run)}. {_author(run)}, via KernelIndex. {permalink} ({run.digest}). Accessed {accessed}."
 
 
 def bibtex(run: RunDetail, permalink: str, accessed: date) -> str:
@@ -31,7 +36,7 @@ def bibtex(run: RunDetail, permalink: str, accessed: date) -> str:
 
     fields = {
         "title": f"{{{escaped(_title(run))}}}",
-        "author": f"{{{escaped(run.source_name)}}}",
+        "author": f"{{{escaped(_author(run))}}}",
         "year": (run.observed_at if run.is_dated else run.published_at).year,
         "howpublished": "KernelIndex",
         "url": permalink,

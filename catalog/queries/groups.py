@@ -37,8 +37,9 @@ class GroupRow:
     source_slug: Annotated[str | None, "source__slug"]
     source_name: Annotated[str | None, "source__name"]
     protocol_title: Annotated[str, "protocol__title"]
-    # Whether another row of its list looks the same but for the protocol.
-    names_protocol: bool = field(default=False, init=False)
+    environment_digest: Annotated[str, "environment__digest"]
+    # What tells it from other rows of its list that look the same.
+    detail: str = field(default="", init=False)
     leader: Entry | None = field(default=None, init=False)
     runner_up: Entry | None = field(default=None, init=False)
     first_behind: Entry | None = field(default=None, init=False)
@@ -60,10 +61,6 @@ class GroupRow:
         return wording.measured(self.pass_name, self.metric, self.unit)
 
     @cached_property
-    def looks(self) -> tuple[str, ...]:
-        return self.operation_title, self.measured, self.workload_summary, self.place
-
-    @cached_property
     def lead(self) -> noise.Gap | None:
         return self.leader.against(self.runner_up) if self.leader else None
 
@@ -78,6 +75,17 @@ def entries_with(**conditions: Any) -> list[Entry]:
     return [Entry(*values) for values in _ENTRY_VALUES.filter(**conditions)]
 
 
+def _tell_groups_apart(groups: list[GroupRow]) -> None:
+    alike = defaultdict(list)
+    for group in groups:
+        alike[group.operation_title, group.measured, group.workload_summary, group.place].append(group)
+    for rows in alike.values():
+        protocols, setups = {row.protocol_title for row in rows}, {row.environment_digest for row in rows}
+        for row in rows:
+            setup = f"environment {row.environment_digest[7:15]}" if len(setups) > 1 else ""
+            row.detail = row.protocol_title if len(protocols) > 1 else setup
+
+
 def groups_by_id(ids: Iterable[int], *, with_leaders: bool = True) -> list[GroupRow]:
     """In the order given, in two queries."""
     ids = list(ids)
@@ -90,11 +98,8 @@ def groups_by_id(ids: Iterable[int], *, with_leaders: bool = True) -> list[Group
         if pk and with_leaders
     ]
     entries: dict[UUID | None, Entry] = {entry.id: entry for entry in entries_with(pk__in=wanted)}
-    protocols = defaultdict(set)
+    _tell_groups_apart(groups)
     for group in groups:
-        protocols[group.looks].add(group.protocol_title)
-    for group in groups:
-        group.names_protocol = len(protocols[group.looks]) > 1
         group.leader, group.runner_up = entries.get(group.leader_id), entries.get(group.runner_up_id)
         group.first_behind = entries.get(group.first_behind_id)
         tell_apart([entry for entry in (group.leader, group.runner_up, group.first_behind) if entry])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import F
 
-from catalog.models import Group, Suite
+from catalog.models import Group
 from catalog.policies import gpus, vocabulary, workloads
 from catalog.queries import directory
 from catalog.queries.paging import Window
@@ -19,8 +19,6 @@ _TYPICAL_QUESTIONS = (
 )
 EXAMPLES = 4
 UPSETS = 5
-# With fewer runs than this, pages say how to load more.
-FEW_RUNS = 100
 
 
 @dataclass(frozen=True)
@@ -31,11 +29,6 @@ class Overview:
     gpus: int
     examples: list[str]
     upset_ids: list[int]
-    featured_suite: str
-
-    @property
-    def is_sparse(self) -> bool:
-        return self.runs < FEW_RUNS
 
 
 @versioned
@@ -48,10 +41,6 @@ def overview() -> Overview:
         gpus=len(directory.gpu_models()),
         examples=_examples(),
         upset_ids=_upsets(),
-        featured_suite=Suite.objects.order_by("source__slug", "-environment__host", "section")
-        .values_list("key", flat=True)
-        .first()
-        or "",
     )
 
 
@@ -60,7 +49,7 @@ def _examples() -> list[str]:
     fields = ("operation__title", "environment__gpu", "workload__parameters")
     for title, gpu, packed in Group.objects.filter(ranked_count__gt=0).values_list(*fields)[:10]:
         sizes = [f"{item.name}={item.value}" for item in workloads.unpacked_parameters(packed)[1][:1]]
-        candidates.append(" ".join([*vocabulary.operation_words(title)[:2], gpus.identify(gpu).chip, *sizes]))
+        candidates.append(" ".join([*vocabulary.operation_words(title)[:1], gpus.identify(gpu).chip, *sizes]))
     examples: list[str] = []
     for text in dict.fromkeys(candidates):
         if (

@@ -1,6 +1,7 @@
 """How to reproduce a run, and its raw samples where they are on record."""
 
 import json
+import math
 from dataclasses import dataclass
 
 from catalog.models import Artifact
@@ -76,7 +77,7 @@ def _histogram(text: str) -> Histogram | None:
             return None
     counts = [0] * BINS
     for ns in samples:
-        counts[min((ns - low) * BINS // (high - low or 1), BINS - 1)] += 1
+        counts[min(int(math.log(ns / low) / (math.log(high / low) or 1) * BINS), BINS - 1)] += 1
     heights = [max(count / max(counts) * 60, 1) if count else 0 for count in counts]
     bars = [
         (n * 15, f"{62 - h:.1f}", f"{h:.1f}", count)

@@ -78,7 +78,10 @@ def correctness(run: RunDetail) -> tuple[str, list[Fact]]:
         sentence = "Marked passed by the source; the correctness policy was not published."
     else:
         sentence = f"The source reports that it passed the check {comparator}."
-    return sentence, facts_of(run.spec.get("correctness", {}))
+    stated = run.spec.get("correctness", {})
+    return sentence, facts_of(
+        {name: f"{item:.4g}" if isinstance(item, float) else item for name, item in stated.items()}
+    )
 
 
 def workload(manifest: Document) -> list[Fact]:
@@ -98,7 +101,8 @@ def workload(manifest: Document) -> list[Fact]:
         facts.append(Fact(f"case {case['externalId']}", axes))
     if len(cases) > SHOWN_SUITE_CASES:
         facts.append(Fact("more cases", f"{len(cases) - SHOWN_SUITE_CASES:,}, in the JSON"))
-    return facts + facts_of({"aggregation": spec.get("aggregation", {}), "definition": spec["correctness"]})
+    check = NOT_STATED if spec["correctness"] == {"comparator": "not_asserted"} else spec["correctness"]
+    return facts + facts_of({"aggregation": spec.get("aggregation", {}), "correctness": check})
 
 
 def all_measurements(run: RunDetail) -> list[Fact]:
@@ -139,7 +143,9 @@ def environment(manifest: Document, host: str) -> list[Fact]:
         hardware["memory"] = units.format_value(hardware.pop("memoryBytes"), "bytes")
     software = spec["software"] or {"software": NOT_STATED}
     image = {"image": spec["imageDigest"]} if "imageDigest" in spec else {}
-    return facts + facts_of(hardware | software | spec.get("settings", {}) | image)
+    settings = dict(spec.get("settings", {}))
+    variables = [Fact(name, value) for name, value in settings.pop("environmentVariables", {}).items()]
+    return facts + facts_of(hardware | software | settings | image) + variables
 
 
 def facts_of(document: Document) -> list[Fact]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from catalog.manifests.digests import Document
 from catalog.models import Group, Run, Suite
@@ -15,6 +15,7 @@ from catalog.queries.filters import models_matching
 from catalog.queries.paging import Page, Window
 from catalog.queries.rows import place_of
 from catalog.queries.sheets import Sheet
+from catalog.readers.known_sources import COMMUNITY
 
 SUITE_IDENTITY = ("protocol_id", "environment_id", "metric", "unit", "section")
 SHOWN_IMPLEMENTATIONS = 12
@@ -82,7 +83,16 @@ def leaderboards(window: Window, source: str = "", gpu: str = "") -> Page[Leader
     found = _suites().filter(source__slug=source) if source else _suites()
     if gpu:
         found = found.filter(environment__gpu__in=models_matching(gpu))
-    ordered = found.order_by("source__name", "-environment__host", "environment__gpu", "metric", "section", "key")
+    found = found.alias(is_upload=Q(source__slug=COMMUNITY.slug))
+    ordered = found.order_by(
+        Q(source__slug=COMMUNITY.slug),
+        "source__name",
+        "-environment__host",
+        "environment__gpu",
+        "metric",
+        "section",
+        "key",
+    )
     return window.page([Leaderboard(suite) for suite in ordered[window.rows]])
 
 

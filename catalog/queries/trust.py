@@ -28,7 +28,11 @@ def trust_of(run: RunDetail) -> Trust:
         "library versions": bool(software.keys() & {"cudaToolkit", "framework", "libraries"}),
         "a correctness check": run_facts.comparator_of(run) != "not_asserted",
     }
-    counts = [f"{outcome}: {count}" for outcome, count in run.tally.items() if outcome not in ("statements", "note")]
+    counts = [
+        f"{outcome} ({wording.counted(count, 'account')})"
+        for outcome, count in run.tally.items()
+        if outcome not in ("statements", "note")
+    ]
     needed = ("the implementation's source", "the exact workload", "raw samples or logs")
     lacking = [name for name in needed if not facts[name]]
     can_rerun = not runnable.obstacle(run.manifest, run.implementation, run.operation)
@@ -42,6 +46,6 @@ def trust_of(run: RunDetail) -> Trust:
     return Trust(
         [name for name, is_known in facts.items() if is_known],
         [name for name, is_known in facts.items() if not is_known],
-        f"By account, {', '.join(counts)}." if counts else "Nobody has posted a reproduction.",
+        f"{', '.join(counts).capitalize()}." if counts else "Nobody has posted a reproduction.",
         steps[run.evidence],
     )

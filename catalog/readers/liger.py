@@ -1,9 +1,10 @@
 """Liger-Kernel's `benchmark/data/*.csv`. Every row is a run."""
 
+from collections import defaultdict
 from functools import cache
 from typing import Any
 
-from catalog.manifests.bundle import Bundle, ImplementationEntry, Problem, RunEntry
+from catalog.manifests.bundle import Bundle, CaveatEntry, ImplementationEntry, Problem, RunEntry
 from catalog.manifests.digests import Document
 from catalog.manifests.errors import InputError, quoted
 from catalog.manifests.manifest import Manifest
@@ -56,6 +57,7 @@ def read(file: InputFile, hints: Hints) -> Bundle:
             yield from list(reader.read(row))
         except InputError as error:
             yield Problem.of(error, row.where)
+    yield from reader.caveats()
     # Kernels, providers and modes are read in lower case, so there only a full stop makes a second label.
     yield from look_alikes(
         (row.where, column, row.optional(column) if column in _CASED else row.optional(column).lower())
@@ -69,6 +71,21 @@ class _RowReader:
         self.cases = cases.CaseBuilder()
         self.environment = cache(building.environment)
         self.implementations: dict[tuple[str, str, str], ImplementationEntry] = {}
+        self.passes: dict[tuple[str, ...], dict[str, tuple[float, Manifest]]] = defaultdict(dict)
+
+    def caveats(self) -> Bundle:
+        """Some of Liger's scripts time the forward pass along with the backward one."""
+        verdicts: dict[str, list[bool]] = defaultdict(list)
+        titles = {}
+        for passes in self.passes.values():
+            if passes.keys() >= {"forward", "backward", "full"}:
+                (forward, _), (backward, workload), (full, _) = passes["forward"], passes["backward"], passes["full"]
+                verdicts[workload.digest].append(forward > 0.1 * full and abs(backward - full) < 0.01 * full)
+                titles[workload.digest] = workload.title
+        text = "Every backward time here equals the source's full time, so it seems to include the forward pass."
+        for digest, alike in verdicts.items():
+            if len(alike) > 1 and all(alike):
+                yield CaveatEntry("workload", digest, f"{titles[digest]}, backward", text)
 
     def read(self, row: Row) -> Bundle:
         row.check_width()
@@ -86,7 +103,11 @@ class _RowReader:
         name = [case.operation, case.pass_name, metric, provider, f"{case.swept}={case.parameters[case.swept]}"]
         # Nothing in a row is an id. The workload's digest stands for its config.
         external_id = "/".join([*name, workload.digest[7:15], row.text("gpu_name"), spec["observedAt"]])
-        metrics = {column: json_text.plain_number(float(row.number(column))) for column in _COLUMNS[8:11]}
+        unit = _METRICS[metric].lower()
+        metrics = {f"p{n}_{unit}": json_text.plain_number(float(row.number(f"y_value_{n}"))) for n in (50, 20, 80)}
+        if metric == "speed":
+            setting = (case.operation, provider, environment.digest, json_text.stable(case.parameters))
+            self.passes[setting][case.pass_name] = (metrics["p50_ms"], workload)
         spec["sourceNative"] = {
             "source": LIGER.slug,
             "benchmark": case.operation,

@@ -1,11 +1,11 @@
 """What publishing would do, found by doing it and rolling back. So what previews cleanly also publishes cleanly."""
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from catalog.manifests.digests import Document
-from catalog.models import Group, Import, Run, Source
+from catalog.models import Artifact, Group, Import, Run, Source
 from catalog.queries.rows import RunRow, run_rows
 from catalog.queries.versioned import catalog_version
 from catalog.services import database
@@ -15,6 +15,7 @@ from catalog.services.publishing import publish
 SHOWN_ROWS = 200
 SHOWN_PRESENT = 20
 PREVIEWED_CHUNKS = 20
+SHOWN_SOURCES, SOURCE_LENGTH = 20, 100_000
 
 
 def update_preview(staged: Import) -> None:
@@ -60,7 +61,7 @@ def _describe(trial: Import) -> Document:
         row.id: row for row in run_rows(Run.objects.filter(pk__in=[r for p, g in pairs for r in (p, displaced[g])]))
     }
     shown = run_rows(runs.filter(rank=None).order_by(F("ceiling_share").desc(nulls_last=True), "pk")[:SHOWN_ROWS])
-    shown += run_rows(runs.filter(rank__isnull=False).order_by("pk")[: SHOWN_ROWS - len(shown)])
+    shown += run_rows(runs.filter(rank__isnull=False).order_by("group", "position")[: SHOWN_ROWS - len(shown)])
     return {
         "counts": trial.counts,
         "groups": runs.exclude(group=None).values("group").distinct().count(),
@@ -70,9 +71,22 @@ def _describe(trial: Import) -> Document:
         "sources": list(Source.objects.filter(pk__in=runs.values("source")).values("name", "license", "terms")),
         "licenses": sorted(set(runs.values_list("implementation__license", flat=True).distinct()) - {None, ""}),
         "runs": [_run(row) | {"joins": row.group_id in joined} for row in shown],
+        "code": _code(runs),
         "displaced_count": len(displaced),
         "displaced": [{"new": _run(rows[leader]), "old": _run(rows[displaced[group]])} for leader, group in pairs],
     }
+
+
+def _code(runs: QuerySet[Run]) -> list[Document]:
+    """Visitors will be offered to execute it, so a moderator must be able to read it first."""
+    with_source = runs.filter(implementation__has_source=True).values_list("implementation__manifest", flat=True)
+    sources = [manifest["spec"].get("source", {}) for manifest in with_source[:SHOWN_ROWS]]
+    names = {source.get("contentDigest"): source.get("fileName", "source") for source in sources}
+    stored = Artifact.objects.filter(digest__in=names).order_by("pk").values_list("digest", "text")[:SHOWN_SOURCES]
+    return [
+        {"name": names[digest], "text": text[:SOURCE_LENGTH], "isCut": len(text) > SOURCE_LENGTH}
+        for digest, text in stored
+    ]
 
 
 def _run(row: RunRow) -> Document:
@@ -83,6 +97,7 @@ def _run(row: RunRow) -> Document:
         "implementation": row.name,
         "gpu": row.place,
         "value": row.value_text,
+        "noisy": row.noisy,
         "rank": row.rank,
         "of": row.ranked_count,
         "group": row.group_key,

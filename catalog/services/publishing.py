@@ -90,7 +90,8 @@ def _publish_runs(staged: Import, progress: Progress) -> int:
         if added >= 4 * analysed + database.BATCH_SIZE:
             database.update_statistics()
             analysed = added
-        progress(f"published {added:,} runs")
+        if rows:
+            progress(f"published {added:,} runs")
     ids = database.lookup(Run, "digest", successors.values())
     for digest, successor in successors.items():
         Run.objects.filter(digest=digest).update(superseded_by=ids.get(successor))

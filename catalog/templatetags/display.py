@@ -9,16 +9,23 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from catalog.policies import gpus
-from catalog.queries import wording
+from catalog.queries import directory, wording
 from catalog.queries.run_facts import Fact
 from catalog.queries.sheets import Sheet
 
+# With fewer runs than this, pages say how to load more.
+FEW_RUNS = 100
 register = template.Library()
 register.filter("words", wording.words)
 register.filter("counted", wording.counted)
 register.filter("listed", wording.listed)
 register.filter("web_link", wording.web_link)
 register.filter("gpu_slug", gpus.slug_of)
+
+
+@register.inclusion_tag("catalog/parts/more_data.html")
+def more_data() -> dict[str, bool]:
+    return {"is_sparse": sum(source.runs for source in directory.sources()) < FEW_RUNS}
 
 
 @register.filter

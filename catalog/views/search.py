@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 from catalog.queries import directory, suites
 from catalog.queries.groups import groups_by_id
 from catalog.queries.home import overview
-from catalog.queries.paging import Page
+from catalog.queries.paging import Page, Window
 from catalog.queries.search.answer import RESULTS_PER_PAGE, search
 from catalog.views.common import window_of
 
@@ -18,7 +18,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "overview": totals,
         "upsets": groups_by_id(totals.upset_ids),
-        "board": suites.find_leaderboard(totals.featured_suite),
+        "board": next(iter(suites.leaderboards(Window(size=1)).items), None),
         "families": directory.families()[:SHOWN_FAMILIES],
     }
     return render(request, "catalog/home.html", context)

@@ -47,7 +47,10 @@ class Client:
 
     def run(self, reference: str) -> "WholeRun":
         """By id, digest or address. Every manifest is checked against its digest."""
-        run: WholeRun = self.call("GET", _run_path(reference))
+        try:
+            run: WholeRun = self.call("GET", _run_path(reference))
+        except NotFound:
+            raise NotFound("no run has this id or digest; give it whole, or search for its start") from None
         _verify(run, _last_part(reference))
         return run
 

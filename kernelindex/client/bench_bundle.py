@@ -24,15 +24,14 @@ COMPARATOR = "ki_scaled_allclose"
 class Labels:
     module: Path
     reference: Path | None
+    operation: str
     host: str
     license: str
 
 
 def bundle_of(job: Job, outcome: Outcome, labels: Labels) -> Document:
     problem = harness.artifact(job.reference or job.module)
-    operation, workload = _problem(
-        problem, (labels.reference or labels.module).stem, outcome, is_checked=bool(job.reference)
-    )
+    operation, workload = _problem(problem, labels.operation, outcome, is_checked=bool(job.reference))
     protocol = harness.protocol(
         timer=outcome.timer, statistic=STATISTIC, warm_up=job.warm_up, samples=job.samples, rescaled=job.rescale_inputs
     )

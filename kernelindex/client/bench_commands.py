@@ -36,6 +36,7 @@ def bench(
         Path | None, typer.Option(dir_okay=False, help="Default: MODULE's name with .bundle.json.")
     ] = None,
     samples: Annotated[int, typer.Option(min=2, max=100_000)] = SAMPLES,
+    operation: Annotated[str, typer.Option(help="Such as rmsnorm. Default: the reference's file name.")] = "",
     host: Annotated[str, typer.Option(help="A label for this machine. Default: a hash of its name.")] = "",
     license: Annotated[str, typer.Option(help="The module's licence, such as MIT.")] = "",
     timeout: Timeout = TIMEOUT,
@@ -46,12 +47,12 @@ def bench(
     import statistics
 
     from catalog.manifests.errors import InputError
-    from catalog.policies import units
+    from catalog.policies import noise, units
     from catalog.readers import harness
     from kernelindex.client import bench_bundle
     from kernelindex.client.harness.launch import launch
 
-    output = output or Path(f"{module.stem}.bundle.json")
+    output = output or Path(f"{module.stem}{'.compiled' if compile else ''}.bundle.json")
     if not output.parent.is_dir():
         raise typer.BadParameter(f"there is no folder {output.parent}", param_hint="--output")
     job = Job(_text_of(module), _text_of(against) if against else "", device or "", compile, samples=samples)
@@ -59,16 +60,20 @@ def bench(
     for name, taken in ((module.name, outcome.samples), ("reference", outcome.baseline_samples)):
         if taken:
             median = units.format_value(statistics.median(taken), "ns")
-            terminal.say(f"{name}: {median}, median of {len(taken)} on {outcome.machine['hardware']['product']}")
+            spread = statistics.stdev(taken) / statistics.fmean(taken)
+            where = outcome.machine["hardware"]["product"]
+            terminal.say(f"{name}: {median}, median of {len(taken)} on {where}; standard deviation {spread:.0%}")
+            if noise.is_noisy(spread):
+                terminal.warn("Warning: that will be flagged as noisy. Time it again on an idle machine.")
     if outcome.inputs:
-        labels = bench_bundle.Labels(
-            module, against, host or f"host {harness.artifact(platform.node()).digest[7:15]}", license
-        )
+        host = host or f"host {harness.artifact(platform.node()).digest[7:15]}"
+        labels = bench_bundle.Labels(module, against, operation or (against or module).stem, host, license)
         try:
             output.write_text(json.dumps(bench_bundle.bundle_of(job, outcome, labels), indent=1))
         except InputError as error:
             raise ClientError(f"the bundle would not be valid: {error}") from None
-        terminal.say(f"Wrote {output}, which holds the source. Send it with ki submit.")
+        advice = "Send it with ki submit." if outcome.status == "passed" else "It records the failure."
+        terminal.say(f"Wrote {output}, which holds the source. {advice}")
     if outcome.status != "passed":
         raise ClientError(f"{outcome.status}: {outcome.message}")
     terminal.say("Its outputs match the reference's." if against else "Its outputs were not checked; add --against.")

@@ -78,8 +78,7 @@ def verdict_lines(plan: Plan, outcome: Outcome, published_baseline: float | None
     published, measured = (plan.run["primary"] or {"value": 1})["value"], plan.value_of(outcome.samples)
     same = gpus.identify(plan.run["gpu"]).covers(gpus.identify(outcome.machine["hardware"]["product"]))
     verdict = reproduction.verdict(published, measured, gap_ns=abs(measured - published), same_setup=same)
-    times = f"{units.format_value(measured, 'ns')} against the published {units.format_value(published, 'ns')}"
-    lines = [f"{verdict}: {times} ({reproduction.percentage(published, measured)})"]
+    lines = [f"{verdict}: {reproduction.comparison(published, measured)}"]
     if outcome.baseline_samples and published_baseline:
         ours, theirs = plan.value_of(outcome.baseline_samples) / measured, published_baseline / published
         second = reproduction.verdict(theirs, ours, gap_ns=None, same_setup=same)

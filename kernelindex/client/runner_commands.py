@@ -58,7 +58,9 @@ def runner(
                 raise
             terminal.warn(error)
         if done:
-            terminal.say(f"Rerun of {done['run']}: {done['verdict']}. {done['message']}")
+            terminal.say(f"Rerun of {done['run']}: {done['verdict']}. {done['resultText']} {done['message']}".rstrip())
+        elif once:
+            terminal.say("No job is waiting.")
         if once:
             return
         time.sleep(0 if done else POLL_SECONDS)
@@ -71,13 +73,17 @@ def verify(
 ) -> None:
     """Check a rerun's signed statement, offline."""
     import json
+    import statistics
 
     from catalog.manifests import envelopes
+    from catalog.policies.units import format_value
 
     try:
         statement = envelopes.Envelope.parse(json.load(envelope)).content(key, envelopes.IN_TOTO)
         digest, said = statement["subject"][0]["digest"]["sha256"], statement["predicate"]
         summary = f"{said['status']} with {len(said['samples'])} samples on {said['machine']['hardware']['product']}"
+        if said["samples"]:
+            summary += f", median {format_value(statistics.median(said['samples']), 'ns')}"
     except (ValueError, LookupError, TypeError) as error:
         raise Untrusted(str(error)) from None
     if as_json:

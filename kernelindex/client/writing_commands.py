@@ -70,7 +70,7 @@ def submit(
         if upload["state"] != "failed":
             terminal.say(f"Sent to the moderators: {counts or 'still being read'}. Follow it at {upload['url']}")
     if upload["state"] == "failed":
-        raise ClientError(f"nothing was sent. {upload['reason']}")
+        raise ClientError(f"it did not reach the moderators. {upload['reason']}")
     if any(problem["outcome"] in ("rejected", "unread") for problem in upload["problems"]):
         raise typer.Exit(1)
 

@@ -12,7 +12,8 @@ from catalog.queries.search.lexicon import Lexicon
 from catalog.queries.search.question import Question
 
 # How far each kind of mismatch puts a result down the list.
-UNSTATED, OTHER_SIZE, OTHER_KIND, OTHER_GPU, NO_SUCH_AXIS, OTHER_OPERATION = 1, 2, 3, 4, 5, 8
+UNSTATED, OTHER_SIZE, OTHER_KIND, NO_SUCH_AXIS, OTHER_GPU, OTHER_OPERATION = 1, 2, 3, 3.5, 4, 8
+EXTRA_TITLE_WORD = 0.5
 Mismatch = tuple[float, str]
 
 
@@ -75,8 +76,8 @@ class Matcher:
             group.metric,
             workloads.pass_order(group.pass_name),
         )
-        relevance = self._distance(group.operation_id) if self.question.words else ()
-        cost = sum(cost for cost, _ in found)
+        relevance = self._distance(group.operation_id) if self.question.words else (False, 0)
+        cost = sum(cost for cost, _ in found) + (EXTRA_TITLE_WORD * relevance[1] if found else 0)
         # Of exact matches, a contest says more than a lone run does.
         order = (cost, not group.ranked_count, relevance, not cost and group.ranked_count < 2, series[:2], series[3:])
         return Match(

@@ -11,6 +11,9 @@ import torch
 from kernelindex.client.harness.job import CHECKED_INPUTS, TOLERANCE, Failure
 from kernelindex.client.harness.timing import synchronize, tensors_in
 
+_ON_NEW_INPUTS = "it is right at first, but not on new inputs, as if it kept a result: "
+_WHILE_TIMED = "it is right at first, but not while it is timed: "
+
 
 def check(model: Any, reference: Any, inputs: list[Any], fresh_inputs: Callable[[], list[Any]], device: str) -> float:
     """Returns the largest absolute error."""
@@ -19,11 +22,15 @@ def check(model: Any, reference: Any, inputs: list[Any], fresh_inputs: Callable[
         # New values in the same tensors, so that a result remembered by address is wrong.
         for old, new in zip(tensors_in(inputs), tensors_in(fresh_inputs()), strict=True):
             old.copy_(new)
-        errors.append(_check_once(model, reference, inputs, device, is_first=trial == 0))
+        errors.append(_check_once(model, reference, inputs, device, _ON_NEW_INPUTS if trial else ""))
     return max(errors)
 
 
-def _check_once(model: Any, reference: Any, inputs: list[Any], device: str, *, is_first: bool) -> float:
+def check_timed(reference: Any, inputs: list[Any], device: str, timed_call: Any) -> None:
+    _check_once(timed_call, reference, inputs, device, _WHILE_TIMED)
+
+
+def _check_once(model: Any, reference: Any, inputs: list[Any], device: str, context: str) -> float:
     seed, own_inputs = secrets.randbits(31), copy.deepcopy(inputs)
     torch.manual_seed(seed)
     synchronize(device)
@@ -46,9 +53,7 @@ def _check_once(model: Any, reference: Any, inputs: list[Any], device: str, *, i
         raise Failure(
             "policy_violation", "its output is not ready when it returns; wait for its other streams or threads"
         )
-    if not is_first:
-        raise Failure(fault.status, f"it is right at first, but not on new inputs, as if it kept a result: {fault}")
-    raise fault
+    raise Failure(fault.status, f"{context}{fault}")
 
 
 def _compare(actual: list[Any], expected: list[Any]) -> tuple[Failure | None, float]:

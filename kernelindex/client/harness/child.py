@@ -5,6 +5,7 @@ import json
 import secrets
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,8 @@ def _member(module: Any, *names: str) -> Any:
     for name in names:
         if hasattr(module, name):
             return getattr(module, name)
-    raise Failure("compile_error", f"it defines no {' or '.join(names)}; add one")
+    remedy = "add one, or name its reference with --against" if names[0].startswith("get_") else "add one"
+    raise Failure("compile_error", f"it defines no {' or '.join(names)}; {remedy}")
 
 
 def _described(value: Any) -> list[dict[str, Any]]:
@@ -71,7 +73,8 @@ class Session:
             checking.check(model, reference, inputs, self.fresh_inputs, self.device)
         elif reference is None:
             outcome.outputs = _described(model(*inputs))
-        samples = timing.samples_of(model, inputs, self.device, job)
+        check = partial(checking.check_timed, reference, inputs, self.device) if is_checked else None
+        samples = timing.samples_of(model, inputs, self.device, job, check)
         if is_checked:
             # Again afterwards, for a module that behaves only until it thinks that it is being timed.
             outcome.largest_error = checking.check(model, reference, inputs, self.fresh_inputs, self.device)
@@ -101,10 +104,9 @@ def main() -> None:
     except Failure as failure:
         session.save(failure.status, str(failure))
     except Exception as error:
-        is_memory = isinstance(error, MemoryError | torch.cuda.OutOfMemoryError) or "can't allocate memory" in str(
-            error
-        )
-        session.save("resource_exceeded" if is_memory else session.outcome.status, f"{type(error).__name__}: {error}")
+        message = f"{type(error).__name__}: {error}"
+        is_memory = isinstance(error, MemoryError | torch.cuda.OutOfMemoryError) or "can't allocate memory" in message
+        session.save("resource_exceeded" if is_memory else session.outcome.status, message)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ from typing import Any
 WARM_UP, SAMPLES = 10, 100
 TOLERANCE = 0.01
 CHECKED_INPUTS = 3
+# Moving the median takes skipping half the calls, which this many checks miss once in 4,000 tries.
+CHECKED_SAMPLES = 12
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@ import gc
 import random
 import statistics
 import time
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from kernelindex.client.harness.job import Failure, Job
+from kernelindex.client.harness.job import CHECKED_SAMPLES, Failure, Job
 
 TIMERS = {"cuda": "cuda_events", "cpu": "monotonic_clock"}
 # Above any card's last-level cache, for builds of torch that do not report its size.
@@ -27,43 +28,57 @@ def synchronize(device: str) -> None:
         torch.cuda.synchronize()
 
 
-def _on_cpu(model: Any, inputs: list[Any]) -> tuple[int, int]:
+def _on_cpu(model: Any, inputs: tuple[Any, ...]) -> tuple[Any, int, int]:
     start = time.perf_counter_ns()
-    model(*inputs)
+    output = model(*inputs)
     elapsed = time.perf_counter_ns() - start
-    return elapsed, elapsed
+    return output, elapsed, elapsed
 
 
-def _on_gpu(model: Any, inputs: list[Any], cache: Any) -> tuple[int, int]:
-    """The time between two events, and the time until the whole device was idle."""
+def _on_gpu(model: Any, inputs: tuple[Any, ...], cache: Any) -> tuple[Any, int, int]:
+    """The output, the time between two events, and the time until the whole device was idle."""
     start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
     cache.zero_()
     torch.cuda.synchronize()
     began = time.perf_counter_ns()
     start.record()
-    model(*inputs)
+    output = model(*inputs)
     end.record()
     torch.cuda.synchronize()
-    return round(start.elapsed_time(end) * 1e6), time.perf_counter_ns() - began
+    return output, round(start.elapsed_time(end) * 1e6), time.perf_counter_ns() - began
 
 
-def samples_of(model: Any, inputs: list[Any], device: str, job: Job) -> list[int]:
+def samples_of(
+    model: Any, inputs: list[Any], device: str, job: Job, check: Callable[[Any], object] | None = None
+) -> list[int]:
+    """`check` makes a call itself and judges its output. It is handed timed calls that the module cannot foresee."""
     cache = None
     if device == "cuda":
         reported = 0 if torch.version.hip else getattr(torch.cuda.get_device_properties(device), "L2_cache_size", 0)
         cache = torch.empty(2 * (reported or _LARGEST_CACHE_BYTES), dtype=torch.int8, device=device)
     floats = [tensor for tensor in tensors_in(inputs) if tensor.is_floating_point() and tensor.element_size() > 1]
     scale, taken = 1.0, []
+    chance, calls = random.SystemRandom(), range(job.warm_up + job.samples)
+    checked = set(chance.sample(calls[job.warm_up :], min(CHECKED_SAMPLES, job.samples)))
+
+    def timed_call(*arguments: Any) -> Any:
+        output, *times = _on_gpu(model, arguments, cache) if device == "cuda" else _on_cpu(model, arguments)
+        taken.append(times)
+        return output
+
     gc.collect()
     gc.disable()
     try:
-        for _ in range(job.warm_up + job.samples):
+        for number in calls:
             if job.rescale_inputs:
                 # No two calls see the same values, so remembering an answer saves no time.
-                previous, scale = scale, random.SystemRandom().uniform(0.8, 1)
+                previous, scale = scale, chance.uniform(0.8, 1)
                 for tensor in floats:
                     tensor.mul_(scale / previous)
-            taken.append(_on_gpu(model, inputs, cache) if device == "cuda" else _on_cpu(model, inputs))
+            if check and number in checked:
+                check(timed_call)
+            else:
+                timed_call(*inputs)
     finally:
         gc.enable()
     timed, waited = zip(*taken[job.warm_up :], strict=True)

@@ -5,7 +5,7 @@ import json
 import jsonschema
 import pytest
 
-from catalog.models import Environment, Group, Implementation, Operation, OperationSpec, Protocol, Run, Workload
+from catalog.models import Caveat, Environment, Group, Implementation, Operation, OperationSpec, Protocol, Run, Workload
 from tests.factories import import_file, read
 
 ROW = {
@@ -109,3 +109,15 @@ def test_the_real_files(db, real_data):
     for model in (OperationSpec, Workload, Implementation, Protocol, Environment, Run):
         for manifest in list(model.objects.values_list("manifest", flat=True))[::9]:
             validators[manifest["kind"]].validate(manifest)
+
+
+@pytest.mark.parametrize(("backward", "caveats"), [("3.0", 1), ("2.0", 0)])
+def test_a_backward_time_that_includes_the_forward_pass_gets_a_caveat(db, backward, caveats):
+    times = {"forward": "1.0", "backward": backward, "full": "3.0"}
+    rows = [
+        {"kernel_provider": provider, "kernel_operation_mode": mode, "y_value_50": ms}
+        for provider in ("liger", "torch")
+        for mode, ms in times.items()
+    ]
+    import_file(liger_csv(*rows))
+    assert Caveat.objects.filter(scope="workload").count() == caveats

@@ -13,6 +13,7 @@ from catalog.models import Import, Run
 from catalog.services import decisions
 from kernelindex.client.harness.job import Job
 from kernelindex.client.harness.launch import launch
+from tests.conftest import client_of
 from tests.pages import text
 
 pytestmark = pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="needs torch")
@@ -40,7 +41,8 @@ def module(body):
     ("body", "status", "words"),
     [
         ("if self.kept is None: self.kept = x.softmax(-1)\nreturn self.kept", "incorrect_numerical", "kept a result"),
-        ("self.calls += 1\nreturn x.softmax(-1) if self.calls < 5 else x", "incorrect_numerical", "differs"),
+        ("self.calls += 1\nreturn x.softmax(-1) if self.calls < 19 else x", "incorrect_numerical", "differs"),
+        ("self.calls += 1\nreturn x if 13 < self.calls < 19 else x.softmax(-1)", "incorrect_numerical", "is timed"),
         ("x.zero_()\nreturn x.softmax(-1)", "policy_violation", "changes its inputs"),
         ("return torch.zeros_like(x)", "incorrect_numerical", "all zeros"),
         (
@@ -53,7 +55,7 @@ def module(body):
         ("return torch.empty(2**55)", "resource_exceeded", "allocate"),
         ("return (", "compile_error", "SyntaxError"),
     ],
-    ids=["cached", "lazy", "changes-inputs", "zeros", "thread", "crash", "exit", "memory", "syntax"],
+    ids=["cached", "lazy", "skips", "changes-inputs", "zeros", "thread", "crash", "exit", "memory", "syntax"],
 )
 def test_a_cheat_or_a_fault_becomes_a_status(body, status, words):
     outcome = launch(Job(module(body), REFERENCE, "cpu", samples=5), seconds=120)
@@ -79,6 +81,7 @@ def test_bench_submit_publish_reproduce_and_rerun(ki, client, moderator, tmp_pat
     benched = ki("bench", tmp_path / "mine.py", "--against", tmp_path / "softmax.py", "--output", bundle, *cpu)
     assert benched.returncode == 0, benched.stderr
     assert ki("submit", bundle, "--license", "MIT", "--source-url", "https://example.invalid/").returncode == 0
+    assert "e.sum(-1" in text(client_of(moderator).get(f"/admin/catalog/import/{Import.objects.get().pk}/change/"))
     decisions.publish(Import.objects.get(), moderator=moderator, reason="Plausible.")
     run = Run.objects.get(implementation__name="mine")
     assert (run.evidence, run.group.ranked_count) == ("reproducible", 2)
