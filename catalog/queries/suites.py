@@ -85,7 +85,7 @@ def leaderboards(window: Window, source: str = "", gpu: str = "") -> Page[Leader
         found = found.filter(environment__gpu__in=models_matching(gpu))
     found = found.alias(is_upload=Q(source__slug=COMMUNITY.slug))
     ordered = found.order_by(
-        Q(source__slug=COMMUNITY.slug),
+        "is_upload",
         "source__name",
         "-environment__host",
         "environment__gpu",
