@@ -51,7 +51,9 @@ def url_with(*schemes: str) -> Callable[[str], str]:
 
 def postgresql(text: str) -> dict[str, Any]:
     database = dict(environ.Env.db_url_config(url_with("postgres", "postgresql")(text)))
-    return database | {"OPTIONS": {"connect_timeout": 5, **database.get("OPTIONS", {})}}
+    # Planning a run page's joins takes several times longer than running them, so repeated queries are prepared.
+    options = {"connect_timeout": 5, "server_side_binding": True, "prepare_threshold": 3}
+    return database | {"OPTIONS": options | database.get("OPTIONS", {})}
 
 
 def smtp(text: str) -> dict[str, Any]:

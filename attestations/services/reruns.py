@@ -15,7 +15,7 @@ from catalog.manifests import envelopes
 from catalog.models import Act, Artifact, Run
 from catalog.policies import gpus, reproduction, runnable
 from catalog.queries.run_detail import runs_by_id
-from catalog.services import acts, confirmations, database
+from catalog.services import acts, confirmations, database, summaries
 from catalog.services.errors import Refused
 
 if TYPE_CHECKING:
@@ -71,10 +71,13 @@ def revoke(runner: Runner, *, moderator: "User", reason: str) -> Act:
     )
 
 
+@transaction.atomic
 def expire_leases() -> None:
+    database.lock_catalog()
     overdue = Rerun.objects.filter(state=State.LEASED, lease_ends__lt=timezone.now())
-    overdue.filter(attempts__gte=MOST_ATTEMPTS).update(state=State.ABANDONED, lease="")
-    overdue.update(state=State.QUEUED, runner=None, lease="")
+    abandoned = overdue.filter(attempts__gte=MOST_ATTEMPTS).update(state=State.ABANDONED, lease="")
+    if overdue.update(state=State.QUEUED, runner=None, lease="") or abandoned:
+        summaries.renew_version()
 
 
 @transaction.atomic
@@ -94,6 +97,7 @@ def claim(document: Any) -> Rerun | None:
         job.state, job.runner, job.lease, job.attempts = State.LEASED, runner, random_token(), job.attempts + 1
         job.lease_ends = timezone.now() + timedelta(seconds=said.seconds) + LEASE_MARGIN
         job.save()
+        summaries.renew_version()
     return job
 
 

@@ -8,6 +8,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.core.exceptions import PermissionDenied
+from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -56,6 +57,17 @@ class Queue:
     since: str = "created_at"
 
 
+class KeysFirstPaginator(Paginator[Any]):
+    """Skipping a million rows is quick only while none of them is joined or read whole."""
+
+    def page(self, number: Any) -> Page[Any]:
+        rows: Any = self.object_list
+        page = super().page(number)
+        start = (page.number - 1) * self.per_page
+        page.object_list = rows.filter(pk__in=list(rows.values_list("pk", flat=True)[start : start + self.per_page]))
+        return page
+
+
 class DeskAdmin(admin.ModelAdmin[Any]):
     decisions: tuple[Decision, ...] = ()
     decision_form: type[ReasonForm] = ReasonForm
@@ -63,6 +75,7 @@ class DeskAdmin(admin.ModelAdmin[Any]):
     change_list_template = "desk/list.html"
     show_full_result_count = False
     list_per_page = 50
+    paginator = KeysFirstPaginator
 
     def queue(self) -> Queue | None:
         return None

@@ -2,11 +2,11 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from catalog.admin.desk import Decision, DeskAdmin, Queue, ReasonForm
-from catalog.models import Act, Caveat, Run
+from catalog.models import Act, Caveat, Implementation, Operation, Run
 from catalog.policies import units
 from catalog.queries import flags, run_facts
 from catalog.queries.ceiling import ceiling_of
@@ -16,6 +16,7 @@ from catalog.services import corrections
 from catalog.views.common import found
 
 OFFERED_SUCCESSORS = 100
+MOST_NAMES = 10_000
 
 
 class RunDecisionForm(ReasonForm):
@@ -38,7 +39,7 @@ class RunDecisionForm(ReasonForm):
         )
         if run.group_id:
             rivals = standing.filter(group=run.group_id).exclude(implementation=run.implementation_id)
-            rows += run_rows(rivals.order_by("-pk")[:OFFERED_SUCCESSORS])
+            rows += run_rows(rivals.order_by("position")[:OFFERED_SUCCESSORS])
         rows.sort(key=lambda row: row.group_id != run.group_id)
         tell_apart(rows)
         field: Any = self.fields["by"]
@@ -96,7 +97,10 @@ class RunAdmin(DeskAdmin):
     list_display = ["__str__", "result", "rank", "environment", "source", "state"]
     list_filter = ["state", FloorFilter, "source"]
     list_select_related = ["environment", "source"]
-    search_fields = ["=digest", "external_id", "operation__title", "implementation__name"]
+    search_fields = ["external_id"]
+    search_help_text = (
+        "A run's address, id, digest or external id, or part of its operation's or implementation's name."
+    )
     ordering = ["-pk"]
     decision_form = RunDecisionForm
     review_template = "desk/run.html"
@@ -126,7 +130,13 @@ class RunAdmin(DeskAdmin):
         named = Run.objects.named(search_term.strip().rstrip("/").rpartition("/")[2])
         if named.exists():
             return queryset.filter(pk__in=named.values("pk")), False
-        return super().get_search_results(request, queryset, search_term)
+        if not (text := search_term.strip()):
+            return queryset, False
+        # The small tables are searched first, so that the runs are found through indexes.
+        operations = Operation.objects.filter(title__icontains=text).values_list("pk", flat=True)[:MOST_NAMES]
+        kernels = Implementation.objects.filter(name__icontains=text).values_list("pk", flat=True)[:MOST_NAMES]
+        matching = Q(external_id=text) | Q(operation__in=list(operations)) | Q(implementation__in=list(kernels))
+        return queryset.filter(matching), False
 
     def review_context(self, request: HttpRequest, target: Run) -> dict[str, Any]:
         return run_context(target)

@@ -38,7 +38,7 @@ class Suite(models.Model):
 
 
 class CatalogVersion(models.Model):
-    """One row. Its token changes with every publication and correction, which outdates what processes remember."""
+    """One row. Its token changes with every publication, correction and lease, and outdates what is remembered."""
 
     token = models.CharField(max_length=32)
     # The versions of the policies under which everything was last derived.

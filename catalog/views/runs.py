@@ -1,7 +1,9 @@
 import json
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
@@ -12,20 +14,27 @@ from catalog.queries import citation, flags, reproducing, run_facts
 from catalog.queries.ceiling import ceiling_of
 from catalog.queries.filters import RunFilter
 from catalog.queries.paging import Page, runs_after
-from catalog.queries.run_detail import caveats_of, find_run, neighbours_of
+from catalog.queries.run_detail import RunDetail, caveats_of, find_run, neighbours_of
 from catalog.queries.trust import trust_of
 from catalog.views.common import found, site_url, uuid_or_none
+from catalog.views.remembered import remembered
 
 
 @require_safe
 def run_page(request: HttpRequest, reference: str) -> HttpResponse:
-    run = found(find_run(reference))
+    def render_page(extra: dict[str, str]) -> str:
+        return render_to_string("catalog/run.html", _context(request, found(find_run(reference))) | extra, request)
+
+    return HttpResponse(remembered(request, reference, render_page))
+
+
+def _context(request: HttpRequest, run: RunDetail) -> dict[str, Any]:
     permalink, today = site_url(request) + run.url, timezone.now().date()
     value, qualifier = run_facts.headline(run)
     verdict, checks = run_facts.correctness(run)
     artifacts, histogram = reproducing.artifacts_of(run)
     all_flags = flags.flags_of(run, caveats_of(run))
-    context = {
+    return {
         "run": run,
         "value": value,
         "qualifier": qualifier,
@@ -51,7 +60,6 @@ def run_page(request: HttpRequest, reference: str) -> HttpResponse:
         "bibtex": citation.bibtex(run, permalink, today),
         "published": run.published_at.date().isoformat(),
     }
-    return render(request, "catalog/run.html", context)
 
 
 @require_safe

@@ -16,6 +16,8 @@ from catalog.queries.search.question import Question, read_question
 
 RESULTS_PER_PAGE = 20
 MOST_CANDIDATES = 3000
+# Past that, only likely exact matches are fetched, from the closest operations first.
+MOST_NARROWED, OPERATIONS_AT_A_TIME = 500, 100
 _CANDIDATES = Group.objects.listed().values_list(
     *("pk", "operation_id", "environment_id", "metric", "ranked_count"),
     *("workload__pass_name", "workload__dtypes", "workload__parameters"),
@@ -91,15 +93,18 @@ def _candidates(question: Question, words: Lexicon, operations: dict[int, list[s
         wanted &= Q(implementation__name__in=sorted(words.implementations_by_word[word])[:500])
     if wanted:
         groups = groups.filter(Exists(Run.objects.filter(wanted, group=OuterRef("pk"), rank__isnull=False)))
-    closest = sorted(operations, key=lambda pk: matching.distance(question, words, pk))[:900]
-    if closest:
-        groups = groups.filter(operation__in=closest)
-    if not closest or sum(words.operations[pk].groups for pk in closest) > MOST_CANDIDATES:
-        groups = groups.filter(_likely_exact(question, words))
-    rows = list(groups[: MOST_CANDIDATES + 1])
-    if len(rows) > MOST_CANDIDATES:
-        question.hints.append(f"Only {MOST_CANDIDATES:,} groups were considered. Name an operation, a GPU or a size.")
-    return [matching.Candidate(*row) for row in rows[:MOST_CANDIDATES]]
+    closest = sorted(operations, key=lambda pk: matching.distance(question, words, pk))
+    if closest and sum(words.operations[pk].groups for pk in closest) <= MOST_CANDIDATES:
+        return [matching.Candidate(*row) for row in groups.filter(operation__in=closest)]
+    groups = groups.filter(_likely_exact(question, words))
+    rows: list[Any] = []
+    for start in range(0, len(closest) or 1, OPERATIONS_AT_A_TIME):
+        part = groups.filter(operation__in=closest[start : start + OPERATIONS_AT_A_TIME]) if closest else groups
+        rows += part[: MOST_NARROWED + 1 - len(rows)]
+        if len(rows) > MOST_NARROWED:
+            question.hints.append(f"Only {MOST_NARROWED:,} groups were considered. Name an operation, a GPU or a size.")
+            break
+    return [matching.Candidate(*row) for row in rows[:MOST_NARROWED]]
 
 
 def _likely_exact(question: Question, words: Lexicon) -> Q:
@@ -113,7 +118,7 @@ def _likely_exact(question: Question, words: Lexicon) -> Q:
     for _, value in question.axes:
         fixing = [pk for pk, entry in words.operations.items() if any(own.value == value for own in entry.constants)]
         text = f",{value}]" if isinstance(value, int) else value.partition(" ")[0]
-        condition &= Q(workload__parameters__icontains=text) | Q(operation__in=fixing[:900])
+        condition &= Q(workload__parameters__icontains=text) | Q(operation__in=fixing)
     return condition
 
 

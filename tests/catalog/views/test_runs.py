@@ -1,9 +1,12 @@
 import json
 
 import pytest
+from django.test import Client
 
 from catalog.manifests.manifest import Manifest
 from catalog.models import Run
+from catalog.services import corrections
+from tests.conftest import client_of
 from tests.factories import GRU, STARTER, Result, import_file, publish
 from tests.pages import soup, text
 
@@ -48,9 +51,9 @@ def test_a_copy_of_the_page_imports_as_the_same_run(client, run):
 
 
 @pytest.mark.parametrize("rivals", [1, 40])
-def test_the_run_page_takes_four_queries_however_large_its_group(client, django_assert_num_queries, rivals):
+def test_the_run_page_takes_five_queries_however_large_its_group(client, django_assert_num_queries, rivals):
     runs = publish(*(Result(f"k{n}", 1_000_000 * (n + 1)) for n in range(rivals + 1)))
-    with django_assert_num_queries(4):
+    with django_assert_num_queries(5):
         response = client.get(runs[-1].get_absolute_url())
     assert f"k0 1 ms {rivals + 1:.{2 if rivals < 9 else 0}f}× slower" in text(response, ".neighbours")
 
@@ -117,3 +120,21 @@ def test_text_in_a_manifest_stays_text(client):
     for url in (run.get_absolute_url(), run.group.get_absolute_url(), "/runs"):
         page = client.get(url).text
         assert "<script>alert" not in page and 'href="javascript' not in page and "&lt;script&gt;" in page
+
+
+def test_a_remembered_page_is_never_late_and_never_anothers(run, moderator, contributor, django_assert_num_queries):
+    address, first, second = run.get_absolute_url(), Client(enforce_csrf_checks=True), Client(enforce_csrf_checks=True)
+    first.get(address)
+    with django_assert_num_queries(1):
+        token = soup(second.get(address)).select_one("[name=csrfmiddlewaretoken]")["value"]
+    report = {"reason": "other", "details": "Odd.", "csrfmiddlewaretoken": token}
+    assert [visitor.post(f"{address}/reports", report).status_code for visitor in (first, second)] == [403, 302]
+    assert "Log in" not in text(client_of(contributor).get(address))
+    corrections.add_caveat(run, scope="run", text="Timed on a hot card.", moderator=moderator)
+    assert "Timed on a hot card." in text(Client().get(address))
+    publish(Result("faster", 500_000))
+    assert "Rank 2 in its" in text(Client().get(address))
+    client_of(contributor).post(
+        f"{address}/attestations", {"kind": "reproduction", "time": "1.01 ms", "gpu": "H100 SXM"}
+    )
+    assert "1.01 ms" in text(Client().get(address))

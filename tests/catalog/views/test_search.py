@@ -131,3 +131,11 @@ def test_resolve_names_no_best_while_the_workload_is_open(client, db):
 
     assert resolved() == (None, ["size"])
     assert resolved(axes={"size": 1024}) == (str(small.pk), [])
+
+
+def test_among_too_many_groups_the_closest_operation_is_kept(db, monkeypatch):
+    for name in ("MOST_CANDIDATES", "MOST_NARROWED", "OPERATIONS_AT_A_TIME"):
+        monkeypatch.setattr(f"catalog.queries.search.answer.{name}", 1)
+    publish(Result(operation="leaky-relu"), Result(operation="relu"))
+    assert found("relu H100 size=1024") == [("Relu", [])]
+    assert "groups were considered" in search("relu", Window()).question.hints[0]
