@@ -16,6 +16,7 @@ from catalog.models import Group, Operation, Run
 from catalog.policies.vocabulary import operation_words
 from catalog.policies.workloads import unpacked_parameters
 from catalog.queries.paging import PAGE_SIZE
+from catalog.services import corrections
 from catalog.views.sitemaps import Addresses
 from kernelindex.accounts.models import User
 
@@ -97,6 +98,11 @@ def cases() -> Iterator[tuple[str, list[str]]]:
     yield "Largest board", [largest.get_absolute_url()] * 10
     yield "Last page of the sitemap", [f"/sitemap-runs.xml?p={math.ceil(Run.objects.count() / Addresses.limit)}"] * 10
     yield "Admin's run list", ["/admin/catalog/run/"] * 10
+    yield (
+        "Last page of the admin's run list",
+        [f"/admin/catalog/run/?p={math.ceil(Run.objects.count() / PAGE_SIZE)}"] * 10,
+    )
+    yield "Run list, filtered by a rare status", ["/runs?status=timeout"] * 4
     yield "Home page", ["/"] * 30
 
 
@@ -112,3 +118,12 @@ def report() -> Iterator[str]:
         times, sizes = zip(*(request(application, address, cookie) for address in addresses[1:]), strict=True)
         slow = sorted(times)[int(len(times) * 0.95)]
         yield f"| {name} | {statistics.median(times):.1f} ms | {slow:.1f} ms | {(max(sizes) + assets) / 1000:.0f} kB |"
+    yield from _correction(application)
+
+
+def _correction(application: Any) -> Iterator[str]:
+    leader, start = Group.objects.order_by("-ranked_count")[0].leader, time.perf_counter()
+    assert leader
+    corrections.retract(leader, moderator=User.objects.get(username="benchmark"), reason="To time it.")
+    yield f"| Retracting the largest board's leader | {(time.perf_counter() - start) * 1000:.0f} ms | | |"
+    yield f"| A process's first home page after that | {request(application, '/')[0]:.0f} ms | | |"

@@ -55,6 +55,9 @@ class EndpointSchema(AutoSchema):
         scope = getattr(self.function, "scope", "")
         return (inspect.getdoc(self.function) or "") + (f"\n\nA token needs the scope `{scope}`." if scope else "")
 
+    def get_tags(self) -> list[str]:
+        return [self.function.__module__.rpartition(".")[2]]
+
     def get_summary(self) -> str:
         return self.function.__name__.replace("_", " ").capitalize()
 

@@ -26,7 +26,8 @@ def headline(run: RunDetail) -> tuple[str, str]:
     samples = measurements.sample_count(run.spec)
     statistic = words(run.statistic) if run.statistic != "unspecified" else "statistic not stated"
     metric = "" if run.metric == "latency" else f"{run.metric_name}, "
-    return run.value_text, f"{run.interval_text} · {metric}{statistic}{f' of {samples:,}' if samples else ''}".strip()
+    summary = f"{metric}{statistic}{f' of {samples:,}' if samples else ''}"
+    return run.value_text, " · ".join(filter(None, [run.interval_text, summary]))
 
 
 def source_metrics(run: RunDetail) -> str:

@@ -1,7 +1,9 @@
 """Runs the job in the current folder, and keeps the outcome there up to date in case it is killed."""
 
+import ctypes
 import importlib.util
 import json
+import platform
 import secrets
 import sys
 from dataclasses import asdict
@@ -16,6 +18,7 @@ from kernelindex.client.harness import checking, machine, timing
 from kernelindex.client.harness.job import Failure, Job, Outcome
 
 WEIGHTS_SEED = 42
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def _load(name: str, text: str) -> Any:
@@ -59,21 +62,25 @@ class Session:
         inputs = self.fresh_inputs()
         outcome.inputs = _described(inputs)
         reference = self.build(_member(self.problem, "Model")) if job.reference else None
+        is_checked = reference is not None and job.check
+        check = partial(checking.check_timed, reference, inputs, self.device) if is_checked else None
         if reference is not None:
             outcome.outputs = _described(reference(*inputs))
-            outcome.baseline_samples = timing.samples_of(reference, inputs, self.device, job)
+            try:
+                # It is checked against itself, so that the checks disturb both timings alike.
+                outcome.baseline_samples = timing.samples_of(reference, inputs, self.device, job, check)
+            except Failure as failure:
+                raise Failure("invalid_reference", f"the reference fails against itself: {failure}") from None
         self.save("compile_error")
         module = _load("ki_module", job.module) if job.reference else self.problem
         outcome.symbol = "ModelNew" if hasattr(module, "ModelNew") else "Model"
         model = self.build(_member(module, "ModelNew", "Model"))
         model = torch.compile(model) if job.compile else model
         self.save("runtime_error")
-        is_checked = reference is not None and job.check
         if is_checked:
             checking.check(model, reference, inputs, self.fresh_inputs, self.device)
         elif reference is None:
             outcome.outputs = _described(model(*inputs))
-        check = partial(checking.check_timed, reference, inputs, self.device) if is_checked else None
         samples = timing.samples_of(model, inputs, self.device, job, check)
         if is_checked:
             # Again afterwards, for a module that behaves only until it thinks that it is being timed.
@@ -90,11 +97,21 @@ class Session:
         return [item.to(self.device) if isinstance(item, torch.Tensor) else item for item in made]
 
 
+def _keep_freed_memory() -> None:
+    """As CUDA's allocator does. Otherwise glibc's history decides whether each call pays for fresh pages."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_TRIM_THRESHOLD, -1)
+        mallopt(_M_MMAP_MAX, 0)
+
+
 def main() -> None:
     job = Job(**json.loads(Path("job.json").read_text()))
     device = job.device or ("cuda" if torch.cuda.is_available() else "cpu")
     if device == "cuda" and not torch.cuda.is_available():
         sys.exit("this torch finds no GPU; use --device cpu")
+    if device == "cpu":
+        _keep_freed_memory()
     session = Session(job, device)
     try:
         if job.module:

@@ -2,7 +2,7 @@ import gc
 import random
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -14,6 +14,7 @@ TIMERS = {"cuda": "cuda_events", "cpu": "monotonic_clock"}
 _LARGEST_CACHE_BYTES = 256 * 2**20
 # Waiting for the whole device may take this much longer than the timed stream did, before work elsewhere is suspected.
 _WAIT_FACTOR, _WAIT_ALLOWANCE_NS = 1.5, 200_000
+_SETTLING_CALLS = 3
 
 
 def tensors_in(value: Any) -> list[Any]:
@@ -28,14 +29,14 @@ def synchronize(device: str) -> None:
         torch.cuda.synchronize()
 
 
-def _on_cpu(model: Any, inputs: tuple[Any, ...]) -> tuple[Any, int, int]:
+def _on_cpu(model: Any, inputs: Sequence[Any]) -> tuple[Any, int, int]:
     start = time.perf_counter_ns()
     output = model(*inputs)
     elapsed = time.perf_counter_ns() - start
     return output, elapsed, elapsed
 
 
-def _on_gpu(model: Any, inputs: tuple[Any, ...], cache: Any) -> tuple[Any, int, int]:
+def _on_gpu(model: Any, inputs: Sequence[Any], cache: Any) -> tuple[Any, int, int]:
     """The output, the time between two events, and the time until the whole device was idle."""
     start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
     cache.zero_()
@@ -51,7 +52,7 @@ def _on_gpu(model: Any, inputs: tuple[Any, ...], cache: Any) -> tuple[Any, int, 
 def samples_of(
     model: Any, inputs: list[Any], device: str, job: Job, check: Callable[[Any], object] | None = None
 ) -> list[int]:
-    """`check` makes a call itself and judges its output. It is handed timed calls that the module cannot foresee."""
+    """`check` makes a call itself and judges its output. It is called at random places among the samples."""
     cache = None
     if device == "cuda":
         reported = 0 if torch.version.hip else getattr(torch.cuda.get_device_properties(device), "L2_cache_size", 0)
@@ -61,24 +62,29 @@ def samples_of(
     chance, calls = random.SystemRandom(), range(job.warm_up + job.samples)
     checked = set(chance.sample(calls[job.warm_up :], min(CHECKED_SAMPLES, job.samples)))
 
-    def timed_call(*arguments: Any) -> Any:
-        output, *times = _on_gpu(model, arguments, cache) if device == "cuda" else _on_cpu(model, arguments)
-        taken.append(times)
-        return output
+    def rescale() -> None:
+        """No two calls see the same values, so remembering an answer saves no time."""
+        nonlocal scale
+        previous, scale = scale, chance.uniform(0.8, 1)
+        for tensor in floats if job.rescale_inputs else ():
+            tensor.mul_(scale / previous)
+
+    def call(arguments: Sequence[Any]) -> tuple[Any, int, int]:
+        return _on_gpu(model, arguments, cache) if device == "cuda" else _on_cpu(model, arguments)
 
     gc.collect()
     gc.disable()
     try:
         for number in calls:
-            if job.rescale_inputs:
-                # No two calls see the same values, so remembering an answer saves no time.
-                previous, scale = scale, chance.uniform(0.8, 1)
-                for tensor in floats:
-                    tensor.mul_(scale / previous)
             if check and number in checked:
-                check(timed_call)
-            else:
-                timed_call(*inputs)
+                rescale()
+                check(lambda *arguments: call(arguments)[0])
+                # The check has disturbed caches and the allocator, which must not count against the module.
+                for _ in range(_SETTLING_CALLS):
+                    rescale()
+                    call(inputs)
+            rescale()
+            taken.append(call(inputs)[1:])
     finally:
         gc.enable()
     timed, waited = zip(*taken[job.warm_up :], strict=True)

@@ -41,8 +41,8 @@ def module(body):
     ("body", "status", "words"),
     [
         ("if self.kept is None: self.kept = x.softmax(-1)\nreturn self.kept", "incorrect_numerical", "kept a result"),
-        ("self.calls += 1\nreturn x.softmax(-1) if self.calls < 19 else x", "incorrect_numerical", "differs"),
-        ("self.calls += 1\nreturn x if 13 < self.calls < 19 else x.softmax(-1)", "incorrect_numerical", "is timed"),
+        ("self.calls += 1\nreturn x.softmax(-1) if self.calls < 39 else x", "incorrect_numerical", "differs"),
+        ("self.calls += 1\nreturn x if 13 < self.calls < 39 else x.softmax(-1)", "incorrect_numerical", "is timed"),
         ("x.zero_()\nreturn x.softmax(-1)", "policy_violation", "changes its inputs"),
         ("return torch.zeros_like(x)", "incorrect_numerical", "all zeros"),
         (
