@@ -20,6 +20,7 @@ _COLUMNS = (
     "kernel_name kernel_provider kernel_operation_mode metric_name metric_unit x_name x_label x_value "
     "y_value_50 y_value_20 y_value_80 extra_benchmark_config_str gpu_name timestamp liger_version"
 ).split()
+_CASE_COLUMNS = "kernel_name kernel_operation_mode x_name x_label x_value extra_benchmark_config_str".split()
 _CASED = ("x_name", "x_value", "gpu_name")
 _METRICS = {"speed": "ms", "memory": "MB"}
 _LIGER = building.github_project("liger-kernel", "Liger-Kernel", "linkedin/Liger-Kernel")
@@ -69,6 +70,7 @@ def read(file: InputFile, hints: Hints) -> Bundle:
 class _RowReader:
     def __init__(self) -> None:
         self.cases = cases.CaseBuilder()
+        self.known_cases: dict[tuple[str, ...], tuple[cases.Case, Manifest, Manifest]] = {}
         self.environment = cache(building.environment)
         self.implementations: dict[tuple[str, str, str], ImplementationEntry] = {}
         self.passes: dict[tuple[str, ...], dict[str, tuple[float, Manifest]]] = defaultdict(dict)
@@ -90,8 +92,10 @@ class _RowReader:
     def read(self, row: Row) -> Bundle:
         row.check_width()
         metric, provider, version = _metric(row), row.text("kernel_provider").lower(), row.text("liger_version")
-        case = _case(row)
-        operation, workload = self.cases.build(case)
+        if (cells := tuple(map(row.optional, _CASE_COLUMNS))) not in self.known_cases:
+            case = _case(row)
+            self.known_cases[cells] = case, *self.cases.build(case)
+        case, operation, workload = self.known_cases[cells]
         project = _OTHER_PROJECTS.get(_provider_words(provider)[0], _LIGER)
         key = (operation.digest, provider, version)
         if key not in self.implementations:

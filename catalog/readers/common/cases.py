@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from catalog.manifests.digests import Document
@@ -62,6 +63,7 @@ class CaseBuilder:
         return operation, self._workloads[workload_key]
 
 
+@lru_cache(maxsize=1024)
 def token(name: str) -> str:
     text = building.slug(name, 60).replace("-", "_")
     return text if re.match("[a-z]", text) else f"x_{text}"

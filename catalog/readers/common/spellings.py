@@ -14,6 +14,7 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.IGNORECASE | 
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' \xa0\u202f\u2019])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
 _FRACTION = re.compile(r"[+-]?\d*([.,])\d+(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d", re.ASCII)
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2\d{2,4}\b", re.ASCII)
 
 
@@ -83,6 +84,8 @@ class Spellings:
         return self._moments[cell]
 
     def _parse_moment(self, cell: str) -> datetime:
+        if _ISO_MOMENT.fullmatch(cell):
+            return datetime.fromisoformat(cell)
         day_first = False
         if (date := _DAY_AND_MONTH.match(cell)) and max(int(date[1]), int(date[3])) <= 12 and date[1] != date[3]:
             # Nobody writes month.day.year with dots.
