@@ -22,7 +22,9 @@ def main() -> None:
             ours.append(statistics.median(samples_of(torch.mm, [a, b], "cpu", Job(warm_up=3, samples=20))) / 1e6)
             theirs.append(Timer("torch.mm(a, b)", globals={"a": a, "b": b}).blocked_autorange().median * 1e3)
         own, other = statistics.median(ours), statistics.median(theirs)
-        print(f"| {size} × {size} | {own:.2f} ms | {other:.2f} ms | {own / other - 1:+.1%} |")
+        # Within a round, because the machine's speed can change between rounds by more than the difference sought.
+        ratio = statistics.median(mine / reference for mine, reference in zip(ours, theirs, strict=True))
+        print(f"| {size} × {size} | {own:.2f} ms | {other:.2f} ms | {ratio - 1:+.1%} |")
 
 
 main()
