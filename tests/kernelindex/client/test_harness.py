@@ -67,6 +67,7 @@ def test_a_hang_is_stopped():
     assert launch(Job(module("time.sleep(999)"), REFERENCE, "cpu", samples=5), seconds=20).status == "timeout"
 
 
+@pytest.mark.standalone
 def test_the_child_sees_no_secret_and_runs_inside_the_wrapper(monkeypatch):
     monkeypatch.setenv("KERNELINDEX_TOKEN", "ki_secret")
     body = f"assert 'ki_secret' not in str(os.environ) and os.environ['FOLDER'] == os.getcwd()\n{HONEST}"
